@@ -1,0 +1,1 @@
+//! Chat, missions, models and the web page.

@@ -1,0 +1,1 @@
+//! Dispatch to a robot and observe what it does.

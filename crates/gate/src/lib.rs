@@ -1,0 +1,1 @@
+//! The release decision and an action's life, as a state machine.

@@ -1,0 +1,1 @@
+//! The chained record, its checkpoints and their verification.

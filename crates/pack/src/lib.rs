@@ -1,0 +1,1 @@
+//! Robot Packs: manifest, schemas, policies and signatures.

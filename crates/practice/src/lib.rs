@@ -1,0 +1,1 @@
+//! Episodes: what was observed during each action, as MCAP.

@@ -1,0 +1,1 @@
+//! A rosbridge protocol client.

@@ -1,0 +1,1 @@
+//! The release daemon: sockets, timers and the operator console around the gate.

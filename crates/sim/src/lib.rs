@@ -1,0 +1,1 @@
+//! A simulated Nav2 robot behind a rosbridge socket.
