@@ -1,0 +1,112 @@
+//! Stable error codes. Packs add their own, for their policies and acceptance rules.
+
+use crate::Pose;
+use serde::{Deserialize, Serialize};
+use std::{borrow::Cow, fmt};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Code(Cow<'static, str>);
+
+impl Code {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn because(self, message: impl Into<String>) -> Problem {
+        Problem { error_code: self, message: message.into(), nearest_pose: None }
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// Why something was refused or failed. Also the body of every HTTP error.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message} ({error_code})")]
+pub struct Problem {
+    pub error_code: Code,
+    /// An English sentence that names the cause and, where there is one, the way forward.
+    pub message: String,
+    /// For a goal that does not fit: the closest one that does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nearest_pose: Option<Pose>,
+}
+
+macro_rules! codes {
+    ($($name:ident: $meaning:literal,)*) => {
+        $(#[doc = $meaning] pub const $name: Code = Code(Cow::Borrowed(stringify!($name)));)*
+        /// Every built-in code, with its meaning.
+        pub const ALL: &[(Code, &str)] = &[$(($name, $meaning)),*];
+    };
+}
+
+codes! {
+    // HTTP errors: there is no receipt.
+    BAD_REQUEST: "The request is not what this endpoint takes.",
+    ENVELOPE_INVALID: "The request is not an envelope.",
+    TOO_LARGE: "The request is past a size limit.",
+    ACTION_ID_CONFLICT: "This action id was used before, with other content.",
+    NOT_FOUND: "There is no such action, grant or map.",
+    FORBIDDEN: "The credential, peer, Host or Origin is not accepted.",
+    OVERLOADED: "Too many requests are open.",
+    LEDGER_UNAVAILABLE: "The ledger cannot be written or did not verify, so no work is taken.",
+    SHUTTING_DOWN: "rosclawd is shutting down.",
+    REVIEW_REQUIRED: "A REAL action has an unknown outcome that the operator has not reviewed.",
+    // Refusals: BLOCKED, nothing sent.
+    UNKNOWN_BODY: "No body has this id.",
+    UNKNOWN_CAPABILITY: "No verified pack gives the body this capability.",
+    MODE_NOT_ALLOWED: "The body's mode or its pack does not allow this mode.",
+    FIELD_REQUIRED: "This mode needs an envelope field that is missing.",
+    SNAPSHOT_MISMATCH: "The body's pack, settings or map are not those the caller saw.",
+    DEADLINE_INVALID: "The deadline has passed, or is later than the pack allows.",
+    LEASE_INVALID: "The lease is shorter or longer than the pack allows.",
+    ARGUMENTS_INVALID: "The arguments do not match the capability's schema.",
+    TOLERANCE_LOOSENED: "A caller may tighten a tolerance, never loosen it.",
+    MISSION_MISMATCH: "The envelope is not the step that its mission lists.",
+    NO_MAP: "The body has no map yet.",
+    GOAL_IN_OBSTACLE: "The goal is inside an obstacle or in unmapped space.",
+    GOAL_TOO_CLOSE_TO_OBSTACLE: "The body would not fit at the goal.",
+    PATH_BLOCKED: "An obstacle is in the way of a straight move.",
+    BODY_BUSY: "The body has an action, is still stopping, or is moving.",
+    FOREIGN_GOAL_ACTIVE: "Someone else's goal is running.",
+    ESTOP_LATCHED: "The e-stop is latched or held.",
+    LINK_DOWN: "No data is arriving from the robot.",
+    NOT_A_SIMULATION: "The body is not shown to be simulated, or has run as REAL.",
+    NAV2_NOT_ACTIVE: "Nav2 is absent, paused or still starting.",
+    NOT_LOCALISED: "The robot does not know well enough where it is.",
+    NOT_ARMED: "REAL needs the operator to arm rosclawd.",
+    NO_DEADMAN: "REAL needs a live deadman on the robot.",
+    CALLER_NOT_SEPARATED: "REAL needs Landlock, or callers that run as another user.",
+    APPROVAL_DENIED: "The operator denied the action.",
+    APPROVAL_EXPIRED: "No operator decided in time.",
+    PERMIT_EXPIRED: "The permit ran out before it could be used.",
+    EPISODE_UNAVAILABLE: "The episode to replay is missing, altered or of another command.",
+    GOAL_UNREACHABLE: "The robot's planner finds no path that ends at the goal.",
+    // Halts: CANCELLED or TIMED_OUT.
+    STOPPED: "Someone asked for a stop.",
+    EMERGENCY_STOP: "Someone asked for an e-stop.",
+    CANCELLED_BY_CALLER: "The caller cancelled the action.",
+    AUTHORITY_WITHDRAWN: "The daemon was disarmed, the approval revoked or its area left.",
+    BODY_CHANGED: "The body's map changed, or its pose was set.",
+    DEADLINE_EXCEEDED: "The action ran past its deadline.",
+    LEASE_EXPIRED: "The caller died or stopped renewing its lease.",
+    // Failures after dispatch.
+    NAV2_ABORTED: "Nav2 gave up.",
+    NAV2_REJECTED: "Nav2 or the bridge refused the goal, or never answered it.",
+    NAV2_PREEMPTED: "Someone else sent the robot another goal.",
+    NAV2_CANCELLED_ELSEWHERE: "Someone else cancelled the goal.",
+    NAV2_PAUSED: "Nav2 was paused during the goal.",
+    NAV2_LOST: "The navigator stopped answering, or gave no readable result.",
+    LINK_LOST: "The link to the robot broke or went silent during the action.",
+    DEADMAN_TRIPPED: "The deadman stopped the robot, or went silent.",
+    OVERSPEED: "The robot was measured above its speed limit.",
+    ODOMETRY_STALE: "Odometry stopped arriving.",
+    OBSTACLE_AHEAD: "The scan showed an obstacle in the way, or stopped arriving.",
+    BASE_DID_NOT_MOVE: "The base ignored velocity commands.",
+    MOTION_WATCHDOG: "A move or turn took over a second longer than expected.",
+    REST_NOT_OBSERVED: "The robot was not seen at rest at a fresh pose.",
+    DAEMON_RESTARTED: "rosclawd ended during the action.",
+}

@@ -1,0 +1,122 @@
+//! What executors see. They report; only the gate's verifier judges.
+
+use crate::{Pose, Problem};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// A body's live state. Whatever is stale reads as absent.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Condition {
+    /// Every connection is open, the stop connections too, and odometry is arriving.
+    pub link_up: bool,
+    /// In the map frame.
+    pub pose: Option<Pose>,
+    pub uncertainty: Option<Uncertainty>,
+    pub at_rest: bool,
+    /// A stop is being repeated, because it is not yet confirmed.
+    pub stopping: bool,
+    /// `/clock` is being published.
+    pub sim_clock: bool,
+    pub navigator: Navigator,
+    pub navigator_on_sim_time: bool,
+    pub foreign_goal: bool,
+    /// A deadman runs on the robot and hears our heartbeat.
+    pub deadman: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Navigator {
+    #[default]
+    Unknown,
+    Absent,
+    Inactive,
+    Active,
+}
+
+/// The localiser's covariance, as standard deviations.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Uncertainty {
+    pub xy_m: f64,
+    pub yaw_rad: f64,
+}
+
+/// Everything an executor saw of one action.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Observation {
+    /// What went to the robot; in SHADOW, what would have. `None` if it never got that far.
+    pub sent: Option<Value>,
+    /// The robot showed that it had the command.
+    pub acknowledged: bool,
+    pub claim: Option<Claim>,
+    /// The first thing that ended the action early, a stop included.
+    pub interruption: Option<Problem>,
+    pub stop: Option<StopReport>,
+    pub start_pose: Option<Pose>,
+    pub last_feedback_pose: Option<Pose>,
+    /// Present only once the command has ended and the body stands still.
+    pub rest: Option<Rest>,
+    /// In SHADOW, the answer of the robot's own planner.
+    pub planned: Option<PlannedPath>,
+}
+
+/// What the driver said. Never evidence of where the body is.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    pub outcome: ClaimedOutcome,
+    /// The driver's own error number, where it gave one.
+    pub error_code: Option<i64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum ClaimedOutcome {
+    Succeeded,
+    Cancelled,
+    Aborted,
+    Rejected,
+    Unreadable,
+}
+
+/// "Stop sent" and "seen at rest" are two facts. Both count from dispatch.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct StopReport {
+    /// `None` when no connection was open to carry it.
+    pub sent_after_ms: Option<u64>,
+    pub at_rest_after_ms: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Rest {
+    /// In the map frame; a base with no localiser has none.
+    pub pose: Option<Pose>,
+    pub travel: Travel,
+    pub source: String,
+    /// How long before the report the measurement arrived.
+    pub age_ms: u64,
+    pub uncertainty: Option<Uncertainty>,
+}
+
+/// Odometry since dispatch, in the frame the body had then. Turns add up past a full circle.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Travel {
+    pub forward_m: f64,
+    pub left_m: f64,
+    pub turned_rad: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct PlannedPath {
+    pub end: Pose,
+    pub length_m: f64,
+}
+
+/// One point of an action's recorded track.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    /// The robot's own stamp.
+    pub stamp_s: f64,
+    pub odometry: Pose,
+    pub pose: Option<Pose>,
+}

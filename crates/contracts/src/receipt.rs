@@ -1,0 +1,155 @@
+//! The ExecutionReceipt: exactly one for every envelope, refusals included.
+
+use crate::{
+    Caller, Claim, Code, Command, Mode, PlannedPath, Pose, StopReport, Timestamp, Travel,
+    Uncertainty,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::{collections::BTreeMap, fmt};
+
+pub const RECEIPT_FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Receipt {
+    pub format: u32,
+    pub action_id: String,
+    pub body_id: String,
+    pub capability_id: String,
+    pub execution_mode: Mode,
+    pub trace_id: Option<String>,
+    pub caller: Caller,
+    pub envelope_hash: String,
+    pub submitted_at: Timestamp,
+    pub finished_at: Timestamp,
+    pub final_state: FinalState,
+    pub evidence_level: EvidenceLevel,
+    pub evidence_domain: EvidenceDomain,
+    pub error_code: Option<Code>,
+    /// The verdict as an English sentence.
+    pub message: String,
+    /// For a goal that does not fit: the closest one that does.
+    pub nearest_pose: Option<Pose>,
+    /// `None` when the envelope was refused before it could be read as a command.
+    pub command: Option<Command>,
+    /// `None` when no permit was issued.
+    pub release: Option<Release>,
+    pub sent: Option<Value>,
+    /// In SHADOW, in place of `sent`.
+    pub would_send: Option<Value>,
+    pub planned: Option<PlannedPath>,
+    pub claim: Option<Claim>,
+    pub stop: Option<StopReport>,
+    pub verification: Option<Verification>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum FinalState {
+    Completed,
+    /// Passed, in a mode that moves nothing.
+    Checked,
+    Failed,
+    /// Refused; nothing was sent.
+    Blocked,
+    Cancelled,
+    TimedOut,
+    OutcomeUnknown,
+}
+
+impl FinalState {
+    pub fn is_success(self) -> bool {
+        matches!(self, Self::Completed | Self::Checked)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum EvidenceLevel {
+    Synthetic,
+    Requested,
+    DispatchConfirmed,
+    DriverConfirmed,
+    PhysicallyObserved,
+    TaskVerified,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum EvidenceDomain {
+    None,
+    Fixture,
+    Replay,
+    Simulation,
+    Shadow,
+    Hardware,
+}
+
+/// The record of a spent permit. The permit itself never leaves rosclawd.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Release {
+    /// The daemon's run id and a serial number.
+    pub permit_id: String,
+    pub released_by: Authority,
+    pub body_snapshot_hash: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Authority {
+    PolicyAuto,
+    Operator { operator: String },
+    MissionApproval { operator: String, mission_id: String },
+    StandingApproval { operator: String, grant_id: String },
+}
+
+impl fmt::Display for Authority {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::PolicyAuto => f.write_str("POLICY_AUTO"),
+            Self::Operator { operator } => write!(f, "operator {operator}"),
+            Self::MissionApproval { operator, mission_id } => {
+                write!(f, "operator {operator}, for mission {mission_id}")
+            }
+            Self::StandingApproval { operator, grant_id } => {
+                write!(f, "operator {operator}, by standing approval {grant_id}")
+            }
+        }
+    }
+}
+
+/// What a pack's acceptance rules can bound.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Measure {
+    PositionErrorM,
+    YawErrorRad,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Verification {
+    pub position_error_m: f64,
+    pub yaw_error_rad: f64,
+    pub tolerance: BTreeMap<Measure, f64>,
+    /// The resting pose in the map frame, as the robot itself believes it.
+    pub pose: Option<Pose>,
+    pub source: String,
+    pub age_ms: u64,
+    pub uncertainty: Option<Uncertainty>,
+    pub travel: Travel,
+    pub start_pose: Option<Pose>,
+    /// From before standstill, so it proves nothing alone.
+    pub last_feedback_pose: Option<Pose>,
+}
+
+macro_rules! display_as_on_the_wire {
+    ($($name:ty),*) => {$(
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.serialize(f)
+            }
+        }
+    )*};
+}
+
+display_as_on_the_wire!(FinalState, EvidenceLevel, EvidenceDomain, Measure, crate::ClaimedOutcome);
