@@ -1,1 +1,45 @@
 //! Maps, places and clearance.
+
+mod arena;
+mod clearance;
+mod map;
+mod map_file;
+mod places;
+
+pub use clearance::Fit;
+pub use map::{Grid, MAX_CELLS, Map};
+pub use places::{DEFAULT_PLACES, Place, Places};
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+pub enum SiteError {
+    #[error("cannot read {}: {cause}", path.display())]
+    Read { path: PathBuf, cause: std::io::Error },
+    #[error("{}: {problem}", path.display())]
+    File { path: PathBuf, problem: String },
+    #[error("the map {0}")]
+    Grid(String),
+    #[error("{0}")]
+    Places(String),
+    #[error("place {id:?}: {problem}")]
+    Place { id: String, problem: String },
+}
+
+impl SiteError {
+    fn in_file(path: &Path, problem: impl ToString) -> Self {
+        Self::File { path: path.to_owned(), problem: problem.to_string() }
+    }
+}
+
+fn read_text(path: &Path, limit_bytes: u64) -> Result<String, SiteError> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(limit_bytes + 1).read_to_end(&mut bytes))
+        .map_err(|cause| SiteError::Read { path: path.to_owned(), cause })?;
+    if bytes.len() as u64 > limit_bytes {
+        return Err(SiteError::in_file(path, format!("is over the limit of {limit_bytes} bytes")));
+    }
+    String::from_utf8(bytes).map_err(|_| SiteError::in_file(path, "is not UTF-8 text"))
+}

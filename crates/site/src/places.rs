@@ -1,0 +1,114 @@
+//! Named poses, as kept in `semantic-places.toml`.
+
+use crate::{SiteError, read_text};
+use contracts::Pose;
+use serde::Deserialize;
+use std::collections::HashMap;
+use std::path::Path;
+
+/// The places of the built-in arena.
+pub const DEFAULT_PLACES: &str = include_str!("../../../semantic-places.toml");
+
+const FORMAT: i64 = 1;
+/// About 150,000 places.
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Place {
+    pub id: String,
+    pub names: Vec<String>,
+    pub pose: Pose,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Places {
+    in_order: Vec<Place>,
+    by_id: HashMap<String, usize>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    format: Option<i64>,
+    #[serde(default)]
+    places: HashMap<toml::Spanned<String>, toml::Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with names, x, y and yaw")]
+struct Entry {
+    names: Vec<String>,
+    x: f64,
+    y: f64,
+    #[serde(default)]
+    yaw: f64,
+}
+
+impl Places {
+    pub fn load(path: &Path) -> Result<Self, SiteError> {
+        Self::parse(&read_text(path, MAX_FILE_BYTES)?)
+            .map_err(|error| SiteError::in_file(path, error))
+    }
+
+    pub fn parse(text: &str) -> Result<Self, SiteError> {
+        let file: File =
+            toml::from_str(text).map_err(|error| SiteError::Places(error.to_string()))?;
+        if let Some(format) = file.format.filter(|format| *format != FORMAT) {
+            return Err(SiteError::Places(format!(
+                "format is {format}; this version reads format {FORMAT}"
+            )));
+        }
+        let mut entries: Vec<_> = file.places.into_iter().collect();
+        entries.sort_by_key(|(id, _)| id.span().start);
+
+        let mut places = Self::default();
+        let mut owners = HashMap::new();
+        for (index, (id, entry)) in entries.into_iter().enumerate() {
+            let place = Place::read(id.into_inner(), entry)?;
+            for name in &place.names {
+                let owner = *owners.entry(spoken(name)).or_insert(index);
+                if let Some(other) = places.in_order.get(owner) {
+                    let problem =
+                        format!("the name {name:?} already belongs to place {:?}", other.id);
+                    return Err(SiteError::Place { id: place.id, problem });
+                }
+            }
+            places.by_id.insert(place.id.clone(), index);
+            places.in_order.push(place);
+        }
+        Ok(places)
+    }
+
+    /// In the order of the file.
+    pub fn iter(&self) -> impl Iterator<Item = &Place> {
+        self.in_order.iter()
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Place> {
+        self.by_id.get(id).map(|index| &self.in_order[*index])
+    }
+}
+
+impl Place {
+    fn read(id: String, entry: toml::Value) -> Result<Self, SiteError> {
+        let refuse = |problem: String| SiteError::Place { id: id.clone(), problem };
+        let Entry { names, x, y, yaw } = entry.try_into().map_err(|error: toml::de::Error| {
+            refuse(error.to_string().trim().replace('\n', " "))
+        })?;
+        if let Some((key, value)) =
+            [("x", x), ("y", y), ("yaw", yaw)].iter().find(|(_, v)| !v.is_finite())
+        {
+            return Err(refuse(format!("`{key}` is {value}, not a finite number")));
+        }
+        if names.is_empty() || names.iter().any(|name| spoken(name).is_empty()) {
+            return Err(refuse("`names` needs at least one name, and none may be blank".into()));
+        }
+        let names = names.iter().map(|name| name.trim().to_owned()).collect();
+        Ok(Self { id, names, pose: Pose::new(x, y, yaw) })
+    }
+}
+
+/// What is left of a name when it is said aloud: no case and no spacing.
+fn spoken(name: &str) -> String {
+    name.chars().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect()
+}
