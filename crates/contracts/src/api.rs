@@ -35,6 +35,8 @@ pub struct BodyStatus {
     pub map: Option<MapInfo>,
     pub condition: Condition,
     pub estop_latched: bool,
+    /// How many stops this run of the daemon has seen, so that a waiting mission can notice one.
+    pub stops: u64,
     /// Why the body could not take its main kind of action now, being busy aside.
     pub not_ready: Option<Problem>,
     pub action: Option<ActionView>,

@@ -1,0 +1,79 @@
+//! HTTP errors as JSON, and the checks that keep other web sites out of a loopback listener.
+
+use axum::extract::Request;
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header, uri::Authority};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use contracts::{Problem, code};
+use serde::de::DeserializeOwned;
+use std::net::IpAddr;
+
+const CONTENT_SECURITY_POLICY: &str = "default-src 'self'; img-src 'self' blob: data:; \
+    media-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+/// Answers with `{"error_code", "message"}` and the status that fits the code.
+pub struct HttpError(pub Problem);
+
+impl From<Problem> for HttpError {
+    fn from(problem: Problem) -> Self {
+        Self(problem)
+    }
+}
+
+impl IntoResponse for HttpError {
+    fn into_response(self) -> Response {
+        let statuses = [
+            (code::BAD_REQUEST, StatusCode::BAD_REQUEST),
+            (code::ENVELOPE_INVALID, StatusCode::BAD_REQUEST),
+            (code::UNAUTHORIZED, StatusCode::UNAUTHORIZED),
+            (code::FORBIDDEN, StatusCode::FORBIDDEN),
+            (code::NOT_FOUND, StatusCode::NOT_FOUND),
+            (code::UNKNOWN_BODY, StatusCode::NOT_FOUND),
+            (code::TOO_LARGE, StatusCode::PAYLOAD_TOO_LARGE),
+            (code::OVERLOADED, StatusCode::TOO_MANY_REQUESTS),
+            (code::LEDGER_UNAVAILABLE, StatusCode::SERVICE_UNAVAILABLE),
+            (code::SHUTTING_DOWN, StatusCode::SERVICE_UNAVAILABLE),
+        ];
+        let known = statuses.into_iter().find(|(code, _)| *code == self.0.error_code);
+        let status = known.map_or(StatusCode::CONFLICT, |(_, status)| status);
+        (status, axum::Json(self.0)).into_response()
+    }
+}
+
+/// Reads a request body as JSON, whatever its Content-Type: `curl -d` sends another.
+pub fn json_body<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
+    serde_json::from_slice(bytes).map_err(|error| code::BAD_REQUEST.because(error.to_string()))
+}
+
+/// Middleware for every TCP listener. The Host check defeats DNS rebinding, and the Origin check
+/// requests from another site's page.
+pub async fn guard(request: Request, next: Next) -> Result<Response, HttpError> {
+    check_host_and_origin(request.headers())?;
+    let mut response = next.run(request).await;
+    for (name, value) in [
+        (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::REFERRER_POLICY, "no-referrer"),
+        (header::CACHE_CONTROL, "no-store"),
+    ] {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    Ok(response)
+}
+
+fn check_host_and_origin(headers: &HeaderMap) -> Result<(), Problem> {
+    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
+    if !host.parse::<Authority>().is_ok_and(|authority| is_loopback(authority.host())) {
+        return Err(code::FORBIDDEN.because("the Host header must name localhost"));
+    }
+    let same_site = |origin: &HeaderValue| *origin == *format!("http://{host}");
+    if !headers.get(header::ORIGIN).is_none_or(same_site) {
+        return Err(code::FORBIDDEN.because("requests from other sites are refused"));
+    }
+    Ok(())
+}
+
+fn is_loopback(host: &str) -> bool {
+    host.eq_ignore_ascii_case("localhost")
+        || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
+}

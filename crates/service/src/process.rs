@@ -1,0 +1,34 @@
+//! Logs and signals.
+
+use std::io::{self, IsTerminal};
+use tokio::signal::unix::{SignalKind, signal};
+use tracing_subscriber::filter::LevelFilter;
+
+/// Logs to standard error. `ROSCLAW_LOG` sets the level, and `ROSCLAW_LOG_FORMAT=json` the format.
+pub fn init_logging() {
+    let level = std::env::var("ROSCLAW_LOG").ok().and_then(|level| level.parse().ok());
+    let logs = tracing_subscriber::fmt()
+        .with_max_level(level.unwrap_or(LevelFilter::INFO))
+        .with_writer(io::stderr)
+        .with_ansi(io::stderr().is_terminal())
+        // Otherwise a closed standard error makes every log line a panic.
+        .log_internal_errors(false);
+    match std::env::var("ROSCLAW_LOG_FORMAT").as_deref() {
+        Ok("json") => logs.json().init(),
+        _ => logs.init(),
+    }
+}
+
+/// Takes over SIGINT, SIGTERM and SIGHUP at once; the future ends on the first of them.
+pub fn shutdown_signal() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut hangup = signal(SignalKind::hangup())?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            _ = hangup.recv() => {}
+        }
+    })
+}
