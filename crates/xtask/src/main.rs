@@ -1,0 +1,19 @@
+//! Repository chores: `cargo xtask VERB`.
+
+mod sign_packs;
+
+use clap::Parser;
+use std::path::Path;
+
+#[derive(Parser)]
+enum Verb {
+    /// Sign the bundled packs with a fresh key, trust its public half, and discard it
+    SignPacks,
+}
+
+fn main() -> anyhow::Result<()> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    match Verb::parse() {
+        Verb::SignPacks => sign_packs::run(&root.join("robot-packs")),
+    }
+}
