@@ -54,7 +54,7 @@ pub fn require(dir: &Path, name: &str) -> Result<()> {
     let path = dir.join(name);
     if exists(&path)? && fs::metadata(&path).map_err(Error::file(&path))?.len() > 0 {
         Ok(())
-    } else if [DATABASE, KEYS, CHECKPOINT].iter().any(|name| dir.join(name).exists()) {
+    } else if [DATABASE, KEYS, CHECKPOINT, POSTURE].iter().any(|name| dir.join(name).exists()) {
         Err(DamageKind::FileMissing.because(format!("{} was removed or emptied", path.display())))
     } else {
         Err(Error::NoLedger(dir.into()))

@@ -15,6 +15,8 @@ mod live;
 mod notary;
 mod reader;
 mod row;
+#[cfg(test)]
+mod tests;
 mod upkeep;
 mod verify;
 mod writer;

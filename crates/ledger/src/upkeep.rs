@@ -4,7 +4,7 @@ use crate::files::{self, CHECKPOINT, DATABASE, KEYS, POSTURE, SHM, WAL};
 use crate::{Checkpoint, Error, Ledger, Result, Verified, database, keys::Keys, row};
 use contracts::{BodySummary, Entry, Event, Mode, Posture, Timestamp};
 use rusqlite::backup::{Backup, StepResult};
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -35,9 +35,7 @@ pub fn backup(dir: &Path, to: &Path) -> Result<Verified> {
 /// Moves the ledger, unchanged, into a new folder under `dir`, and puts in its place a new ledger
 /// or the backup in `restore`. Returns that folder, and the posture that was carried over.
 pub fn set_aside(dir: &Path, restore: Option<&Path>, now: Timestamp) -> Result<(PathBuf, Posture)> {
-    if let Err(none @ Error::NoLedger(_)) = files::require(dir, DATABASE)
-        && !files::exists(&dir.join(POSTURE))?
-    {
+    if let Err(none @ Error::NoLedger(_)) = files::require(dir, DATABASE) {
         return Err(none);
     }
     let _lock = files::lock(dir)?;
@@ -77,8 +75,8 @@ pub fn set_aside(dir: &Path, restore: Option<&Path>, now: Timestamp) -> Result<(
 /// Adds the strictest posture that the remains allow. Rows are taken unchecked, because a latch may
 /// have been among the lost ones: every body that is named is latched, whatever they say.
 fn salvage(dir: &Path, posture: &mut Posture) {
-    let mut unreviewed = BTreeSet::new();
-    let mut open_real = BTreeSet::new();
+    let mut latest = Posture::default();
+    let mut moving = BTreeMap::new();
     let mut note = |event| {
         let mut seen = |body_id: String, real| {
             if real {
@@ -90,14 +88,14 @@ fn salvage(dir: &Path, posture: &mut Posture) {
         match event {
             Event::DaemonStarted { bodies, .. } => bodies.into_iter().for_each(summary),
             Event::BodyChanged(body) => summary(body),
-            Event::Submitted(action) if action.envelope.execution_mode == Mode::Real => {
-                open_real.insert(action.envelope.action_id.clone());
+            Event::Submitted(action) if action.envelope.execution_mode.moves_body() => {
+                moving.insert(action.envelope.action_id.clone(), action);
             }
-            Event::Finished { receipt } => drop(open_real.remove(&receipt.action_id)),
+            Event::Finished { receipt } => drop(moving.remove(&receipt.action_id)),
             Event::Posture(stated) => {
-                stated.latched.into_iter().for_each(|body_id| seen(body_id, false));
-                stated.ran_real.into_iter().for_each(|body_id| seen(body_id, true));
-                unreviewed = stated.unreviewed;
+                stated.latched.iter().for_each(|body_id| seen(body_id.clone(), false));
+                stated.ran_real.iter().for_each(|body_id| seen(body_id.clone(), true));
+                latest = stated;
             }
             _ => {}
         }
@@ -111,5 +109,14 @@ fn salvage(dir: &Path, posture: &mut Posture) {
             Ok(())
         })
     });
-    posture.unreviewed.extend([copy.unreviewed, unreviewed, open_real].into_iter().flatten());
+    for Posture { unreviewed, unsettled, latched: _, ran_real: _ } in [copy, latest] {
+        posture.unreviewed.extend(unreviewed);
+        posture.unsettled.extend(unsettled);
+    }
+    for (action_id, action) in moving {
+        posture.unsettled.insert(action.envelope.body_id.clone());
+        if action.envelope.execution_mode == Mode::Real {
+            posture.unreviewed.insert(action_id);
+        }
+    }
 }
