@@ -1,67 +1,84 @@
-//! Words to a plan, in Chinese and English.
+//! Words to a plan, in Chinese and English: normalise, tokenise against the lexicons, parse.
+//!
+//! A sentence moves the robot only if every word in it is accounted for. A stop needs no such thing.
 
+mod answer;
+mod classify;
+mod context;
 pub mod corpus;
+mod parse;
+mod places;
 mod plan;
 mod reading;
+mod stop;
+mod text;
 
+use std::sync::LazyLock;
+
+pub use context::Context;
 pub use corpus::Expect;
+pub use places::PlaceNames;
+use places::Places;
 pub use plan::{Manner, MoveDirection, Plan, Speed, Step, TurnDirection};
 pub use reading::{Clarification, Draft, Lang, Limit, Question, Reading, Reason};
-use serde::{Deserialize, Serialize};
+use text::tokens::{tokenise, words_in};
+use text::word::Word;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct PlaceNames {
-    pub id: String,
-    pub names: Vec<String>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Context {
-    last: Option<Plan>,
-}
-
-impl Context {
-    pub fn note(&mut self, reading: &Reading) {
-        if let Reading::Plan(plan) = reading {
-            self.note_plan(plan);
-        }
-    }
-
-    pub fn note_plan(&mut self, plan: &Plan) {
-        self.last = Some(plan.clone());
-    }
-
-    pub fn note_unfinished(&mut self) {
-        self.last = None;
-    }
-}
+/// The longest utterance that can be a command. A stop is found at any length.
+pub const MAX_CHARACTERS: usize = 1000;
+/// The most steps in a plan, with repeats written out.
+pub const MAX_STEPS: usize = 100;
+pub const MAX_REPEATS: usize = 20;
 
 #[derive(Debug)]
 pub struct Grammar {
-    places: Vec<PlaceNames>,
+    places: Places,
 }
 
 impl Grammar {
     pub fn new(places: impl IntoIterator<Item = PlaceNames>) -> Grammar {
-        Grammar { places: places.into_iter().collect() }
+        // The first stop should not wait for the lexicon.
+        LazyLock::force(&text::lexicon::LEXICON);
+        Grammar { places: Places::new(places) }
     }
 
-    pub fn understand(&self, text: &str, _context: &Context) -> Reading {
-        let text = text.trim().to_lowercase();
-        if text.starts_with("stop") || text.starts_with('停') || text == "急停" {
-            return Reading::Stop { emergency: text == "急停" };
+    pub fn understand(&self, text: &str, context: &Context) -> Reading {
+        if text.chars().nth(MAX_CHARACTERS).is_some() {
+            let too_long = Reading::NoMotion(Reason::PastLimit(Limit::Characters(MAX_CHARACTERS)));
+            return stop::find(&tokenise(text, None), context).unwrap_or(too_long);
         }
-        let name = ["go to the ", "go to ", "去"].iter().find_map(|verb| text.strip_prefix(verb));
-        match self
-            .places
-            .iter()
-            .find(|p| p.names.iter().any(|n| Some(n.to_lowercase().as_str()) == name))
+        let tokens = tokenise(text, Some(&self.places));
+        let stop = stop::find(&tokens, context);
+        if stop.is_none()
+            && let Some(plan) = context
+                .pending()
+                .and_then(|asked| answer::complete(asked, text, &tokens, &self.places))
         {
-            Some(p) => Reading::Plan(Plan {
-                steps: vec![Step::Goto { place: p.id.clone() }],
-                ..Plan::default()
-            }),
-            None => Reading::NoMotion(Reason::NotUnderstood),
+            return Reading::Plan(plan);
         }
+        // Only a whole command can explain a stop word away: "到门口停下", "停，改去厨房".
+        let command = parse::command(text, &tokens, &self.places, context);
+        if let Some(plan @ Reading::Plan(_)) = command {
+            return plan;
+        }
+        if let Some(stop) = stop {
+            return stop;
+        }
+        // A place's name may have swallowed a stop, or a word of a command that needs no place.
+        if words_in(&tokens).has(Word::Place) {
+            let plain = tokenise(text, None);
+            let rescued = || {
+                parse::command(text, &plain, &self.places, context)
+                    .filter(|r| matches!(r, Reading::Plan(_)))
+            };
+            let swallowed = words_in(&plain).any(text::word::STOPS)
+                && !words_in(&tokens).any(text::word::STOPS);
+            if let Some(reading) =
+                stop::find(&plain, context).filter(|_| swallowed).or_else(rescued)
+            {
+                return reading;
+            }
+        }
+        command.unwrap_or_else(|| classify::other(&tokens))
     }
 }

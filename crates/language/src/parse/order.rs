@@ -1,0 +1,97 @@
+//! Puts clauses in the order in which they are to be done.
+
+use super::clause::{Clause, Kind};
+use crate::text::word::{Word::*, Words, words};
+
+pub(super) fn arrange(clauses: Vec<Clause>) -> Option<Vec<Clause>> {
+    let mut done: Vec<Clause> = Vec::new();
+    // Spoken early, but to be done after the next clause, or after all of them.
+    let (mut deferred, mut ending) = (None, Vec::new());
+    let mut clauses = gather_lists(clauses).into_iter();
+    while let Some(mut clause) = clauses.next() {
+        let is_final = clauses.as_slice().is_empty();
+        let joined = clause.link == Words::default() && !done.is_empty();
+        let in_sequence = clause.link.has(Then) || done.last().is_none_or(|last| last.has(Arrive));
+        if clause.has(Beforehand)
+            || clause.has(Before) && !joined && !(is_final && !done.is_empty())
+        {
+            // "去厨房，去之前先左转" speaks of the same trip twice.
+            let repeats =
+                clause.kind().is_none() || done.last().is_some_and(|last| same_trip(last, &clause));
+            if deferred.replace(if repeats { done.pop()? } else { clause }).is_some() {
+                return None;
+            }
+            continue;
+        }
+        let via = clause.has(Via) && !in_sequence && !clause.link.has(And) && (joined || is_final);
+        let after =
+            clause.has(After) && !in_sequence && !clause.link.has(And) && (joined || is_final);
+        let arrival_first = clause.has(Arrive) && !in_sequence && is_final;
+        if deferred.is_none() && (via || after || arrival_first || clause.has(Earlier)) {
+            let previous = done.len().checked_sub(1);
+            if previous.is_some_and(|i| done[i].has(From)) {
+                done.push(clause);
+            } else {
+                clause.marks.add(Earlier);
+                done.insert(previous.or((!clause.has(Via) || !is_final).then_some(0))?, clause);
+            }
+        } else if clause.has(First)
+            && !in_sequence
+            && deferred.is_none()
+            && !done.iter().any(|c| c.has(First))
+        {
+            if !done[0].has(Last) && !is_final {
+                return None;
+            }
+            ending = std::mem::replace(&mut done, vec![clause]);
+        } else {
+            done.push(clause);
+        }
+        // "Before X, do A and B" may put X after A or after B.
+        if deferred.is_some()
+            && clauses.as_slice().first().is_some_and(|next| next.link == words![And])
+        {
+            continue;
+        }
+        done.extend(deferred.take());
+    }
+    done.append(&mut ending);
+    deferred.is_none().then_some(done)
+}
+
+fn same_trip(a: &Clause, b: &Clause) -> bool {
+    a.kind() == Some(Kind::Trip) && a.targets == b.targets
+}
+
+/// Makes one clause of "A, B and C", so that its verb, order and count apply to the whole list.
+fn gather_lists(clauses: Vec<Clause>) -> Vec<Clause> {
+    let mut gathered: Vec<Clause> = Vec::new();
+    for clause in clauses {
+        match gathered.last_mut() {
+            Some(list) if continues_list(list, &clause) => {
+                list.marks = list.marks.and(clause.marks);
+                list.count = clause.count;
+                list.amount = clause.amount;
+                list.seconds = clause.seconds;
+                list.speed = list.speed.or(clause.speed);
+                list.targets.extend(clause.targets);
+            }
+            _ => gathered.push(clause),
+        }
+    }
+    gathered
+}
+
+fn continues_list(list: &Clause, item: &Clause) -> bool {
+    let closes_list =
+        item.marks.any(words![Patrol]) && !list.marks.any(words![GoTo, To, Patrol, Return]);
+    !list.targets.is_empty()
+        && !item.targets.is_empty()
+        && (!item.has_verb() || closes_list)
+        && list.count.is_none()
+        && list.seconds.is_none()
+        && list.amount.is_none()
+        && !list.marks.any(words![Beforehand, Before, Last])
+        && !item.link.any(words![But, Then])
+        && !item.marks.any(words![First, Last, Earlier, After, Before, More])
+}

@@ -1,0 +1,244 @@
+//! Applies what a speaker does to their own words: afterthoughts, negations and corrections.
+
+use super::clause::{Clause, Kind, TRAVEL, VERBS};
+use crate::Context;
+use crate::text::word::{Word::*, Words, words};
+
+const CORRECTING: Words = words![Correct, No, Retract, Cancel];
+
+/// The clauses that still stand, and whether they replace the previous command.
+pub(super) fn apply(clauses: Vec<Clause>, context: &Context) -> Option<(Vec<Clause>, bool)> {
+    let mut reviser = Reviser { kept: Vec::new(), replaces: false, rejected: None, context };
+    let mut clauses = clauses.into_iter();
+    while let Some(clause) = clauses.next() {
+        reviser.take(clause, clauses.as_slice())?;
+    }
+    Some((reviser.kept, reviser.replaces))
+}
+
+struct Reviser<'a> {
+    kept: Vec<Clause>,
+    replaces: bool,
+    /// The clause just before, if it was negated.
+    rejected: Option<Clause>,
+    context: &'a Context,
+}
+
+impl Reviser<'_> {
+    fn take(&mut self, mut clause: Clause, later: &[Clause]) -> Option<()> {
+        let rejected = self.rejected.take();
+        if clause.marks.any(words![Not, Skip]) {
+            return self.negate(clause, later);
+        }
+        if clause.marks.any(words![Stop, Wait]) && !clause.has_slots() {
+            return self.bare_stop(&clause, later);
+        }
+        // "去厨房了" reports; "该去厨房了" asks.
+        if clause.has(Le) && !clause.marks.any(words![Modal, Arrive]) {
+            return None;
+        }
+        let corrects = clause.marks.any(CORRECTING)
+            || clause.marks.any(words![Instead, Is]) && !clause.link.has(Then);
+        if let Some(rejected) = &rejected {
+            // A negation reaches over "and", "then" and lists; only a fresh start ends it.
+            let paused = clause.link.any(words![Comma, But]) && !clause.link.any(words![And, Then]);
+            let parallel = clause.link == Words::default() && clause.kind() == rejected.kind();
+            let restarts = (paused || parallel) && (clause.has_verb() || clause.side.is_some());
+            if !corrects && !restarts {
+                return None;
+            }
+            if !clause.has_verb()
+                || !rejected.has_verb()
+                || self.kept.iter().any(|kept| covers(rejected, kept))
+            {
+                return self.correct(clause, Some(rejected), later);
+            }
+            self.replaces |= self.kept.is_empty()
+                && self.context.plan().is_some_and(|plan| {
+                    corrects || plan.steps.iter().any(|step| covers(rejected, &Clause::of(step)))
+                });
+            if !corrects || self.kept.is_empty() {
+                clause.marks.add(Instead);
+                self.kept.push(clause);
+                return Some(());
+            }
+        }
+        if corrects {
+            return self.correct(clause, None, later);
+        }
+        if !self.complete_previous(&clause) {
+            self.kept.push(clause);
+        }
+        Some(())
+    }
+
+    fn negate(&mut self, clause: Clause, later: &[Clause]) -> Option<()> {
+        // A ban on a route ("don't pass the door") or on turning during a trip is a promise that we could not keep.
+        let route = !clause.targets.is_empty()
+            && clause.marks.any(words![Via, Move, From, At])
+            && !clause.has(To);
+        let during_trip = clause.kind() != Some(Kind::Trip)
+            && self.kept.last().is_some_and(|c| c.kind() == Some(Kind::Trip));
+        let keep_going = clause.has(Stop) && !clause.has_slots();
+        if keep_going {
+            return Some(());
+        }
+        if clause.kind().is_none()
+            && !clause.has_slots()
+            && !(self.kept.is_empty() && clause.has(Le))
+            || route
+            || during_trip
+        {
+            return None;
+        }
+        if clause.has(Skip) && self.kept.is_empty() && later.is_empty() {
+            return None;
+        }
+        let replacement_follows =
+            later.first().is_some_and(|next| next.kind() == clause.kind() && !next.link.has(Then));
+        if !replacement_follows {
+            self.kept.retain(|kept| !covers(&clause, kept));
+        }
+        self.rejected = Some(clause);
+        Some(())
+    }
+
+    /// A stop with no place or time either opens a replacement or closes a mission.
+    fn bare_stop(&mut self, clause: &Clause, later: &[Clause]) -> Option<()> {
+        let next = later.first();
+        let next_corrects =
+            next.is_some_and(|next| next.marks.any(CORRECTING.and(words![Instead])));
+        if self.kept.is_empty() {
+            let next = next.filter(|next| next.has_verb() || next_corrects)?;
+            // "停止前进" stops, and "等一下再走" names no time.
+            let separate =
+                next.link.has(Comma) || clause.has(Stop) && next.link != Words::default();
+            let delayed = clause.has(Wait) && (next.link.has(Then) || next.has(More));
+            self.replaces = true;
+            return (next_corrects || separate && !delayed && self.replaces).then_some(());
+        }
+        let arrived = self.kept.last().is_some_and(|last| last.has(Arrive));
+        let closes = next.is_none()
+            && (clause.link.any(words![And, Then]) || arrived)
+            && !clause.marks.any(CORRECTING);
+        (closes || next_corrects).then_some(())
+    }
+
+    /// "Go forward, two metres", "左转两次，每次45度".
+    fn complete_previous(&mut self, clause: &Clause) -> bool {
+        let Some(last) = self.kept.last_mut() else { return false };
+        let free = |slot: bool, taken: bool| !(slot && taken);
+        let measured = |clause: &Clause| clause.amount.is_some() || clause.seconds.is_some();
+        let same_kind = match (last.kind(), clause.kind()) {
+            (Some(Kind::Trip), _) | (_, Some(Kind::Trip)) => false,
+            (_, Some(Kind::Pause)) => !clause.has_verb(),
+            (Some(last), Some(this)) => last == this,
+            _ => true,
+        };
+        let adds = measured(clause) || clause.side.is_some() || clause.has(Little);
+        let restates =
+            clause.has_verb() && last.kind().is_some() && clause.side.is_some() && last.has_verb();
+        let fits = adds
+            && same_kind
+            && !restates
+            && !last.marks.any(TRAVEL.and(words![Shape]))
+            && !clause.link.any(words![And, Then])
+            && !clause.marks.any(TRAVEL.and(words![After, Before]))
+            && free(clause.side.is_some(), last.side.is_some())
+            && free(measured(clause) || clause.has(Little), measured(last));
+        if fits {
+            last.marks = last
+                .marks
+                .without(words![Little])
+                .and(last.marks.without(if measured(clause) { words![Little] } else { words![] }));
+            last.inherit(clause);
+            last.marks = last.marks.and(clause.marks);
+        }
+        fits
+    }
+
+    fn correct(
+        &mut self,
+        mut clause: Clause,
+        rejected: Option<&Clause>,
+        later: &[Clause],
+    ) -> Option<()> {
+        let following =
+            later.iter().take_while(|c| !c.marks.any(CORRECTING.and(words![Not]))).count();
+        if self.kept.is_empty() {
+            self.replaces = true;
+            let earlier = self.context.plan().map_or(&[][..], |plan| &plan.steps);
+            let restated = clause.has_verb() && earlier.len() > 1
+                || clause.marks.any(words![More, Again, Undo, Return]);
+            // "No, back a bit" and "不对，再转十度" build on the last move rather than redo it.
+            if !restated && clause.side != Some(Back)
+                || clause.amount.is_none() && earlier.len() == 1 && !restated
+            {
+                self.kept = earlier.iter().map(Clause::of).collect();
+            }
+            if self.kept.is_empty()
+                && !clause.has_verb()
+                && clause.side.is_none()
+                && rejected.is_none()
+            {
+                return None;
+            }
+        }
+        let starts_over = clause.has(Retract)
+            || following > 0 && (clause.has(First) || following + 1 >= self.kept.len());
+        let alike: Vec<usize> = (0..self.kept.len())
+            .filter(|&i| match rejected {
+                Some(rejected) => covers(rejected, &self.kept[i]),
+                None => clause.kind().is_none() || clause.kind() == self.kept[i].kind(),
+            })
+            .collect();
+        let wrong = match (self.kept.len(), &alike[..]) {
+            (0, _) => None,
+            (1, []) if clause.has_verb() || clause.side.is_some() || !clause.targets.is_empty() => {
+                None
+            }
+            (1, [only]) => Some(*only),
+            _ if starts_over && rejected.is_none() && clause.has_verb() => None,
+            _ if clause.has(First) => return None,
+            (length, [.., last]) if last + 1 == length || alike.len() == 1 => Some(*last),
+            _ => return None,
+        };
+        let Some(wrong) = wrong else {
+            clause.marks.add(Instead);
+            self.kept = vec![clause];
+            return Some(());
+        };
+        let old = &self.kept[wrong];
+        if clause.side == Some(Opposite) {
+            clause.side = Some(super::steps::opposite(old.side?));
+        }
+        if clause.kind() == Some(Kind::Trip) {
+            clause.marks.add(GoTo);
+        } else if clause.has(Around) {
+            clause.side = clause.side.or(None);
+        } else if old.kind() != Some(Kind::Trip) {
+            if !(clause.has(Retract) && clause.has_verb() && clause.side.is_some()) {
+                clause.inherit(old);
+            }
+            clause.marks =
+                clause.marks.and(old.marks.without(old.marks.without(VERBS.and(words![For]))));
+        }
+        clause.link = old.link;
+        clause.marks = clause.marks.without(words![Last]);
+        self.kept[wrong] = clause;
+        Some(())
+    }
+}
+
+/// Whether everything that `rejected` names is true of `clause`.
+fn covers(rejected: &Clause, clause: &Clause) -> bool {
+    let straight_back =
+        |side: Option<_>| side.map(|side| if side == Back { Backward } else { side });
+    (rejected.kind().is_none() && rejected.has_slots() || rejected.kind() == clause.kind())
+        && (rejected.side.is_none() || straight_back(rejected.side) == straight_back(clause.side))
+        && rejected
+            .amount
+            .is_none_or(|(_, value)| clause.amount.is_some_and(|(_, other)| value == other))
+        && rejected.seconds.is_none_or(|seconds| clause.seconds == Some(seconds))
+        && rejected.targets.iter().all(|target| clause.targets.contains(target))
+}

@@ -1,0 +1,110 @@
+//! Finds a stop, also among words that nobody knows. A stop word counts unless it sits in a known trap.
+
+use crate::text::tokens::{Target, Token, words_in};
+use crate::text::word::{PADDING, PAUSES, STOPS, Word, Word::*, Words, words};
+use crate::{Context, Reading, Step};
+
+/// How far from a stop word a trap is looked for. It keeps the work linear in an over-long text.
+const REACH: usize = 16;
+const MOTION: Words = words![
+    Go, Move, GoTo, Turn, Forward, Backward, Back, Left, Right, Return, More, Farther, GoAhead
+];
+
+pub(crate) fn find(tokens: &[Token], context: &Context) -> Option<Reading> {
+    let (mut found, mut emergency) = (false, false);
+    let mut commanded = false;
+    for segment in tokens.split(|token| PAUSES.has(token.word)) {
+        for (i, token) in segment.iter().enumerate() {
+            let (before, after) = (
+                &segment[i.saturating_sub(REACH)..i],
+                &segment[i + 1..segment.len().min(i + REACH)],
+            );
+            let stops = match token.word {
+                Not | Skip => calls_off(before, after, context),
+                // "去厨房，算了" takes back its own words, and stops only what may be running.
+                Retract if commanded && context.plan().is_none() => false,
+                word => STOPS.has(word) && !is_trap(before, token, after),
+            };
+            found |= stops;
+            emergency |= stops && token.word == Emergency;
+            commanded |= MOTION.has(token.word);
+        }
+    }
+    // "No no no!" at a robot that may be moving.
+    let protests = tokens.iter().filter(|token| token.word == No).count() > 1
+        && words_in(tokens).within(PADDING.and(PAUSES).and(words![No]));
+    (found || protests && context.pending().is_none()).then_some(Reading::Stop { emergency })
+}
+
+fn is_trap(before: &[Token], stop: &Token, after: &[Token]) -> bool {
+    let skipped = PADDING.and(words![Lead, Modal, More]);
+    let previous = before
+        .iter()
+        .rev()
+        .map(|token| token.word)
+        .find(|&word| !skipped.has(word) && word != Earlier);
+    let mut following = after.iter().filter(|token| !PADDING.has(token.word) && token.word != For);
+    let next = following.next();
+    let (earlier, later) = (words_in(before), words_in(after));
+    let around = earlier.and(later);
+    if previous == Some(Not) {
+        return true;
+    }
+    let weak = words![Cancel, Retract, Wait].has(stop.word);
+    if weak && around.any(words![Unknown, Other, Device, Wh, If, Past, Said])
+        || stop.word == Wait && around.has(Time)
+    {
+        return true;
+    }
+    // "Stop! Stop the…" and "快停" leave no doubt.
+    let urgent = before.last().is_some_and(|token| token.word == Please && token.value == 1.0);
+    if urgent && !later.has(Device) || next.is_some_and(|next| words![Stop, Halt].has(next.word)) {
+        return false;
+    }
+    let asks_later = stop.han
+        && after
+            .iter()
+            .take_while(|token| token.word != Lead)
+            .any(|t| words![Wh, WhereIs].has(t.word));
+    let asks = earlier.any(words![Wh, WhereIs, WhyFailed])
+        || asks_later
+        || later.has(Ma) && !around.any(words![Modal, Please]);
+    let elsewhere =
+        later.has(Device) || stop.han && earlier.has(Device) || previous == Some(Device);
+    let at_a_place = words![Stop, Wait].has(stop.word)
+        && next.is_some_and(|next| next.word == At || next.word == GoTo && next.value == 1.0)
+        && following.next().is_some_and(|place| words![Place, Unknown].has(place.word));
+    asks || elsewhere || at_a_place || earlier.any(words![If, Past])
+}
+
+/// "别再往前了", "don't go any further", or a ban on the very thing that the robot was last told to do.
+fn calls_off(before: &[Token], after: &[Token], context: &Context) -> bool {
+    let said = words_in(before).and(words_in(after));
+    if said.any(words![Device, Wh, If, Past, Said, Ma])
+        || after.first().is_none_or(|next| STOPS.has(next.word))
+    {
+        return false;
+    }
+    let running = context.plan().map_or(&[][..], |plan| &plan.steps);
+    let banned = |step: &Step| before.iter().chain(after).any(|token| names(token, step));
+    let no_longer =
+        said.any(words![Le, More, Farther]) && words_in(after).any(MOTION.without(words![More]));
+    running.iter().any(banned)
+        || no_longer && !said.has(Place) && !(said.has(Unknown) && said.has(GoTo))
+}
+
+fn names(token: &Token, step: &Step) -> bool {
+    use crate::{MoveDirection as Way, TurnDirection as Side};
+    let is = |words: &[Word]| words.contains(&token.word);
+    match step {
+        Step::Goto { place } => {
+            is(&[There]) || matches!(&token.target, Some(Target::Named(ids)) if ids.contains(place))
+        }
+        Step::Move { direction: Way::Forward, .. } => is(&[Forward]),
+        Step::Move { .. } => is(&[Backward, Back]),
+        Step::Turn { direction: Side::Left, .. } => is(&[Left]),
+        Step::Turn { direction: Side::Right, .. } => is(&[Right]),
+        Step::Turn { .. } => is(&[Turn]),
+        _ => false,
+    }
+}

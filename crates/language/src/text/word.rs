@@ -1,0 +1,91 @@
+//! The grammar's terminals. The lexicon files name them in their section headings.
+
+use serde::Deserialize;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[rustfmt::skip]
+pub(crate) enum Word {
+    // `Other` is known, and never part of a command.
+    Unknown, Other,
+    // Padding. `Lead` opens a clause; `Modal` and `Please` make a question a request; `Ma` is 吗 and `Le` is 了.
+    Filler, Article, Lead, Modal, Please, Ma, Le, Suffix, Aside,
+    // Signs.
+    Comma, QuestionMark, Open, Close, Quote,
+    // Order. `Before` and `After` precede their clause and `Beforehand` follows it. 前 and 后 may be time or space.
+    And, Then, But, Before, After, Beforehand, Front, Rear, First, Last, Earlier,
+    // Verbs and prepositions. `Go` may take a place with no preposition and `Move` may not.
+    Go, Move, GoTo, To, Toward, At, For, From, Return, Via, Patrol, Arrive, Turn, Wait, GoAhead, Shape,
+    // Directions and manner.
+    Forward, Backward, Back, Left, Right, Opposite, Around, Little, Slow, Fast,
+    // Follow-ups.
+    More, Farther, Again, Same, Scale, Undo, Each,
+    // Changes of mind.
+    Not, Skip, No, Yes, Correct, Instead, Retract, Is,
+    // Stops. `Stop` may end a trip ("stop at the door"); `Cancel` counts only among known words.
+    Stop, Halt, Emergency, Cancel,
+    // Destinations.
+    Place, There, Here, Previous, Earliest, Charger, Ordinal, Coordinates, X, Y, Yaw,
+    // What may stand beside a command without changing it.
+    Purpose, Remark, Me,
+    // Numbers and units, then the amounts made of them.
+    Number, Minus, Fraction, AndHalf, Metres, Degrees, Seconds, Times, PerSecond,
+    Length, Angle, Time, Count, Mps, RadPerS,
+    // Why a sentence is no command.
+    Wh, If, Past, Said, Device, Approval, Greeting, Thanks, Chat,
+    // Questions with an answer.
+    WhereAreYou, Arrived, Status, WhyFailed, Abilities, ListPlaces, WhereIs, HowFar, LastAction, Battery,
+}
+
+const _: () = assert!((Word::Battery as u32) < u128::BITS);
+
+/// A set of terminals.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Words(u128);
+
+impl Words {
+    pub const fn of(words: &[Word]) -> Words {
+        match words {
+            [] => Words(0),
+            [word, rest @ ..] => Words(1 << *word as u32 | Words::of(rest).0),
+        }
+    }
+
+    pub const fn and(self, other: Words) -> Words {
+        Words(self.0 | other.0)
+    }
+
+    pub const fn without(self, other: Words) -> Words {
+        Words(self.0 & !other.0)
+    }
+
+    pub fn add(&mut self, word: Word) {
+        self.0 |= 1 << word as u32;
+    }
+
+    pub fn has(self, word: Word) -> bool {
+        self.0 & 1 << word as u32 != 0
+    }
+
+    pub fn any(self, other: Words) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub fn within(self, other: Words) -> bool {
+        self.0 & !other.0 == 0
+    }
+}
+
+macro_rules! words {
+    ($($word:ident),*) => { const { $crate::text::word::Words::of(&[$($crate::text::word::Word::$word),*]) } };
+}
+pub(crate) use words;
+
+/// Words that carry no meaning wherever they stand.
+pub(crate) const PADDING: Words = words![Filler, Article, Please, Aside, Greeting, Thanks];
+pub(crate) const PAUSES: Words = words![Comma, QuestionMark, Open, Close];
+/// Words after which a place name is expected.
+pub(crate) const INTRODUCERS: Words =
+    words![GoTo, To, Toward, At, From, Return, Via, Patrol, Arrive, Go];
+pub(crate) const STOPS: Words = words![Stop, Halt, Emergency, Cancel, Retract, Wait];
+pub(crate) const SIDES: Words = words![Forward, Backward, Back, Left, Right, Opposite];
+pub(crate) const DESTINATIONS: Words = words![Place, There, Here, Previous, Earliest, Charger];
