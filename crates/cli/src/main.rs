@@ -1,5 +1,6 @@
 //! The `rosclaw` binary: parses the command line and hands over to one module per command.
 
+mod audit;
 mod context;
 
 use clap::{Parser, Subcommand};
@@ -20,11 +21,17 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Verify, read and export the record of what the robots did
+    #[command(subcommand)]
+    Ledger(audit::Command),
+}
 
 fn run(cli: Cli) -> anyhow::Result<bool> {
     let context = &Context::new(cli.home, cli.json)?;
-    match cli.command {}
+    match cli.command {
+        Command::Ledger(command) => audit::run(command, context),
+    }
 }
 
 fn main() -> ExitCode {
