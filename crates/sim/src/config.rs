@@ -1,0 +1,198 @@
+//! What kind of robot to play, and the command line that says so.
+
+use crate::faults::Fault;
+use crate::planner::ROBOT_RADIUS_M;
+use anyhow::{Context, ensure};
+use contracts::Pose;
+use site::{Fit, Map, Places};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+const SPEEDS: RangeInclusive<f64> = 0.1..=100.0;
+/// A chosen start leaves the robot room to turn and set off.
+const START_CLEARANCE_M: f64 = 0.35;
+
+#[derive(Debug, Clone, clap::Args)]
+pub struct Args {
+    /// Where to listen; port 0 takes a free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:9090")]
+    pub listen: String,
+    /// Simulated seconds to each real one, from 0.1 to 100
+    #[arg(long, value_name = "N", default_value_t = 1.0, value_parser = parse_speed)]
+    pub sim_speed: f64,
+    /// A Nav2 map's YAML file [default: the built-in arena]
+    #[arg(long, value_name = "FILE")]
+    pub map: Option<PathBuf>,
+    /// Where the robot starts [default: spawn, or the free pose nearest to it]
+    #[arg(long, value_name = "X,Y,YAW", allow_hyphen_values = true, value_parser = parse_pose)]
+    pub start: Option<Pose>,
+    /// Seeds the noise and the goal ids
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+    /// Add wheel slip and scan noise while the robot moves
+    #[arg(long)]
+    pub noise: bool,
+    /// The rosbridge release to imitate
+    #[arg(long, value_name = "PROFILE", value_enum, default_value_t)]
+    pub bridge: BridgeProfile,
+    /// The ROS 2 distribution whose messages to use
+    #[arg(long, value_enum, default_value_t)]
+    pub distro: Distro,
+    /// Play a real robot: no /clock, use_sim_time false, wall-clock stamps, /amcl_pose
+    #[arg(long)]
+    pub no_clock: bool,
+    /// Play a bare base on /cmd_vel, with no Nav2 and no map frame
+    #[arg(long)]
+    pub no_nav2: bool,
+    /// Start with a fault switched on; may be repeated
+    #[arg(long = "fault", value_name = "NAME[=VALUE]")]
+    pub faults: Vec<Fault>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum BridgeProfile {
+    #[default]
+    #[value(name = "2.7.1")]
+    V2_7_1,
+    #[value(name = "2.1.0")]
+    V2_1_0,
+    #[value(name = "2.1.0-threaded")]
+    V2_1_0Threaded,
+    #[value(name = "2.0.8")]
+    V2_0_8,
+}
+
+impl BridgeProfile {
+    /// Whether a goal or a service call holds up every later frame of its connection.
+    pub(crate) fn blocks(self) -> bool {
+        matches!(self, Self::V2_1_0 | Self::V2_0_8)
+    }
+
+    /// Whether a rejected goal, an absent server and a dead service get an answer, and an early cancel is kept.
+    pub(crate) fn follows_through(self) -> bool {
+        self == Self::V2_7_1
+    }
+
+    pub(crate) fn shares_goal_ids(self) -> bool {
+        matches!(self, Self::V2_1_0 | Self::V2_1_0Threaded)
+    }
+
+    /// How long a goal takes to reach Nav2. A cancel in that time finds nothing.
+    pub(crate) fn goal_transit(self) -> Duration {
+        Duration::from_millis(if self == Self::V2_1_0Threaded { 30 } else { 4 })
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Distro {
+    Humble,
+    #[default]
+    Jazzy,
+    Kilted,
+}
+
+#[derive(Debug, Clone)]
+pub struct Config {
+    pub start: Pose,
+    pub speed: f64,
+    pub seed: u64,
+    pub noise: bool,
+    pub bridge: BridgeProfile,
+    pub distro: Distro,
+    /// False plays a real robot.
+    pub clock: bool,
+    pub nav2: bool,
+    /// The robot's time at the start.
+    pub first_stamp: Duration,
+    pub faults: Vec<Fault>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let places = Places::parse(site::DEFAULT_PLACES).expect("the built-in places parse");
+        Self {
+            start: places.get("spawn").expect("the built-in places have a spawn").pose,
+            speed: 1.0,
+            seed: 0,
+            noise: false,
+            bridge: BridgeProfile::default(),
+            distro: Distro::default(),
+            clock: true,
+            nav2: true,
+            // ROS takes a zero stamp to mean "latest".
+            first_stamp: Duration::from_secs(100),
+            faults: Vec::new(),
+        }
+    }
+}
+
+impl Args {
+    pub(crate) fn world(&self) -> anyhow::Result<(Map, Config)> {
+        let map = self.map.as_deref().map_or_else(|| Ok(Map::arena()), Map::load)?;
+        let defaults = Config::default();
+        let start = match self.start {
+            Some(start) => {
+                let fits = map.fit(start.x, start.y, ROBOT_RADIUS_M) == Fit::Fits;
+                let hint = || match map.nearest_fit(start, ROBOT_RADIUS_M) {
+                    Some(near) => format!("try --start {},{},{}", near.x, near.y, near.yaw),
+                    None => "there is no free space within 2 m".into(),
+                };
+                ensure!(fits, "the robot does not fit on the map at {start}; {}", hint());
+                start
+            }
+            None => {
+                free_start(&map, defaults.start).context("the map has no room for the robot")?
+            }
+        };
+        let config = Config {
+            start,
+            speed: self.sim_speed,
+            seed: self.seed,
+            noise: self.noise,
+            bridge: self.bridge,
+            distro: self.distro,
+            clock: !self.no_clock,
+            nav2: !self.no_nav2,
+            first_stamp: if self.no_clock {
+                SystemTime::UNIX_EPOCH.elapsed()?
+            } else {
+                defaults.first_stamp
+            },
+            faults: self.faults.clone(),
+        };
+        Ok((map, config))
+    }
+}
+
+fn free_start(map: &Map, wanted: Pose) -> Option<Pose> {
+    let grid = map.grid();
+    let stride = (0.2 / grid.resolution_m).ceil() as usize;
+    let anywhere = |radius_m| {
+        let along =
+            |cells: u32| (0..cells).step_by(stride).map(|i| f64::from(i) * grid.resolution_m);
+        along(grid.height)
+            .flat_map(|y| along(grid.width).map(move |x| Pose::new(x, y, 0.0)))
+            .map(|local| Pose { yaw: wanted.yaw, ..grid.origin.compose(local) })
+            .filter(|pose| map.fit(pose.x, pose.y, radius_m) == Fit::Fits)
+            .min_by(|a, b| wanted.distance_to(*a).total_cmp(&wanted.distance_to(*b)))
+    };
+    [START_CLEARANCE_M, ROBOT_RADIUS_M]
+        .into_iter()
+        .find_map(|radius_m| map.nearest_fit(wanted, radius_m).or_else(|| anywhere(radius_m)))
+}
+
+fn parse_speed(text: &str) -> Result<f64, String> {
+    let speed = text.parse().ok().filter(|speed| SPEEDS.contains(speed));
+    speed.ok_or_else(|| format!("expected a number from {} to {}", SPEEDS.start(), SPEEDS.end()))
+}
+
+fn parse_pose(text: &str) -> Result<Pose, &'static str> {
+    let numbers: Result<Vec<f64>, _> = text.split(',').map(|part| part.trim().parse()).collect();
+    match numbers.as_deref() {
+        Ok(&[x, y, yaw]) if [x, y, yaw].iter().all(|value| value.is_finite()) => {
+            Ok(Pose::new(x, y, contracts::wrap_angle(yaw)))
+        }
+        _ => Err("expected three numbers, as in -2.0,-0.5,0"),
+    }
+}
