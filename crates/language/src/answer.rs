@@ -2,7 +2,7 @@
 
 use crate::places::Places;
 use crate::text::tokens::{Target, Token, words_in};
-use crate::text::word::{PADDING, SIDES, Word::*, words};
+use crate::text::word::{PADDING, SIDES, Word::*, shade, words};
 use crate::{Clarification, Draft, MoveDirection, Plan, Step, TurnDirection};
 
 pub(crate) fn complete(
@@ -38,7 +38,7 @@ pub(crate) fn complete(
         _ => {
             // Part of a name: "A", "B那个". "A" is also an article, so it counts only when nothing else does.
             let parts = if content.is_empty() {
-                tokens.iter().filter(|t| t.word == Article && t.value == 1.0).collect()
+                tokens.iter().filter(|t| t.is(Article, shade::INDEFINITE)).collect()
             } else {
                 content
             };

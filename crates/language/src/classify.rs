@@ -22,8 +22,7 @@ pub(crate) fn other(tokens: &[Token]) -> Reading {
     {
         return Reading::Question(question);
     }
-    let moves =
-        said.any(SIDES.and(words![Go, Move, GoTo, Turn, Return, Patrol, Via, Toward, To, Charger]));
+    let moves = said.any(words![Go, Move, GoTo, Turn, Return, Patrol, Via, Toward, To, Charger]);
     let asks = said.any(words![Wh, WhereIs, HowFar])
         || said.any(words![Ma, QuestionMark]) && !said.any(words![Modal, Please]);
     Reading::NoMotion(match place {

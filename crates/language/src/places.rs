@@ -127,8 +127,30 @@ impl Places {
     /// Whether one of the place's names holds `part`.
     pub fn name_holds(&self, id: &str, part: &str) -> bool {
         let part = keys(part);
-        let owner = self.ids.iter().position(|other| other == id);
-        self.names.iter().any(|(name, other)| Some(*other as usize) == owner && holds(name, &part))
+        let owner = self.owner(id);
+        self.names.iter().any(|(name, other)| Some(*other) == owner && holds(name, &part))
+    }
+
+    /// The place whose name is that of `id` with another ending: "B" beside "meeting room A".
+    pub fn sibling(&self, id: &str, part: &str) -> Option<String> {
+        let (part, owner) = (keys(part), self.owner(id));
+        let own =
+            self.names.iter().filter(|(_, other)| Some(*other) == owner).map(|(name, _)| name);
+        let mut variants =
+            own.filter(|name| name.len() > part.len() && !part.is_empty()).flat_map(|name| {
+                [
+                    [&name[..name.len() - part.len()], &part].concat(),
+                    [&part, &name[part.len()..]].concat(),
+                ]
+            });
+        variants.find_map(|name| match self.spelled(&name).last() {
+            Some((length, owners @ [_])) if length == name.len() => self.ids(owners).pop(),
+            _ => None,
+        })
+    }
+
+    fn owner(&self, id: &str) -> Option<u32> {
+        self.ids.iter().position(|other| other == id).map(|i| i as u32)
     }
 
     fn matching(&self, test: impl Fn(&[Key]) -> bool) -> Owners {

@@ -1,11 +1,12 @@
 //! Finds a stop, also among words that nobody knows. A stop word counts unless it sits in a known trap.
 
 use crate::text::tokens::{Target, Token, words_in};
-use crate::text::word::{PADDING, PAUSES, STOPS, Word, Word::*, Words, words};
+use crate::text::word::{PADDING, PAUSES, STOPS, Word, Word::*, Words, shade, words};
 use crate::{Context, Reading, Step};
 
 /// How far from a stop word a trap is looked for. It keeps the work linear in an over-long text.
 const REACH: usize = 16;
+
 const MOTION: Words = words![
     Go, Move, GoTo, Turn, Forward, Backward, Back, Left, Right, Return, More, Farther, GoAhead
 ];
@@ -31,8 +32,10 @@ pub(crate) fn find(tokens: &[Token], context: &Context) -> Option<Reading> {
         }
     }
     // "No no no!" at a robot that may be moving.
-    let protests = tokens.iter().filter(|token| token.word == No).count() > 1
-        && words_in(tokens).within(PADDING.and(PAUSES).and(words![No]));
+    let said = words_in(tokens);
+    let insists = tokens.iter().filter(|token| token.word == No).count() > 1
+        || said.has(Not) && context.plan().is_some();
+    let protests = insists && said.within(PADDING.and(PAUSES).and(words![No, Not]));
     (found || protests && context.pending().is_none()).then_some(Reading::Stop { emergency })
 }
 
@@ -47,17 +50,26 @@ fn is_trap(before: &[Token], stop: &Token, after: &[Token]) -> bool {
     let next = following.next();
     let (earlier, later) = (words_in(before), words_in(after));
     let around = earlier.and(later);
-    if previous == Some(Not) {
+    if previous == Some(Not) || previous == Some(Place) && earlier.has(Not) && earlier.has(At) {
         return true;
     }
+    if stop.is(Halt, shade::ALARM) {
+        return false;
+    }
     let weak = words![Cancel, Retract, Wait].has(stop.word);
-    if weak && around.any(words![Unknown, Other, Device, Wh, If, Past, Said])
+    let unknowns = before.iter().chain(after).filter(|token| token.word == Unknown).count();
+    let tolerated = match (stop.word, previous) {
+        (Cancel, _) => 1 + usize::from(stop.han),
+        (_, None) if stop.span.len() > 1 => 1 + usize::from(stop.han),
+        _ => 0,
+    };
+    if weak && (unknowns > tolerated || around.any(words![Other, Device, Wh, If]))
         || stop.word == Wait && around.has(Time)
     {
         return true;
     }
     // "Stop! Stop the…" and "快停" leave no doubt.
-    let urgent = before.last().is_some_and(|token| token.word == Please && token.value == 1.0);
+    let urgent = before.last().is_some_and(|token| token.is(Please, shade::URGENT));
     if urgent && !later.has(Device) || next.is_some_and(|next| words![Stop, Halt].has(next.word)) {
         return false;
     }
@@ -66,15 +78,23 @@ fn is_trap(before: &[Token], stop: &Token, after: &[Token]) -> bool {
             .iter()
             .take_while(|token| token.word != Lead)
             .any(|t| words![Wh, WhereIs].has(t.word));
-    let asks = earlier.any(words![Wh, WhereIs, WhyFailed])
+    // "Why are you still moving stop" has finished its question.
+    let question_over = next.is_none()
+        && before
+            .last()
+            .is_some_and(|last| MOTION.and(words![Ma, Le, Unknown, Please]).has(last.word));
+    let asks = earlier.any(words![Wh, WhereIs, WhyFailed]) && !question_over
         || asks_later
         || later.has(Ma) && !around.any(words![Modal, Please]);
     let elsewhere =
         later.has(Device) || stop.han && earlier.has(Device) || previous == Some(Device);
     let at_a_place = words![Stop, Wait].has(stop.word)
-        && next.is_some_and(|next| next.word == At || next.word == GoTo && next.value == 1.0)
+        && next.is_some_and(|next| next.word == At || next.is(GoTo, shade::COMPLEMENT))
         && following.next().is_some_and(|place| words![Place, Unknown].has(place.word));
-    asks || elsewhere || at_a_place || earlier.any(words![If, Past])
+    asks || elsewhere
+        || at_a_place
+        || earlier.has(If) && earlier.has(Said)
+        || earlier.has(Past) && later.has(Le)
 }
 
 /// "别再往前了", "don't go any further", or a ban on the very thing that the robot was last told to do.

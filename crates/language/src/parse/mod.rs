@@ -3,6 +3,7 @@
 mod clause;
 mod order;
 mod phrases;
+mod remarks;
 mod revise;
 mod split;
 mod steps;
@@ -18,7 +19,8 @@ pub(crate) fn command(
     places: &Places,
     context: &Context,
 ) -> Option<Reading> {
-    let (tokens, mention) = phrases::prepare(text, tokens, places)?;
+    let (tokens, mention) = remarks::set_aside(tokens)?;
+    let tokens = phrases::settle_all(text, &tokens, places, context);
     let sentence = split::clauses(&tokens)?;
     let (clauses, corrects) = revise::apply(sentence.clauses, context)?;
     let clauses = order::arrange(clauses)?;

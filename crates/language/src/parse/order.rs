@@ -16,8 +16,8 @@ pub(super) fn arrange(clauses: Vec<Clause>) -> Option<Vec<Clause>> {
             || clause.has(Before) && !joined && !(is_final && !done.is_empty())
         {
             // "去厨房，去之前先左转" speaks of the same trip twice.
-            let repeats =
-                clause.kind().is_none() || done.last().is_some_and(|last| same_trip(last, &clause));
+            let repeats = clause.kind().is_none() && !clause.has(Return)
+                || done.last().is_some_and(|last| same_trip(last, &clause));
             if deferred.replace(if repeats { done.pop()? } else { clause }).is_some() {
                 return None;
             }

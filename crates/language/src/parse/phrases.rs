@@ -1,174 +1,264 @@
-//! Settles what a word is from its neighbours, and sets aside remarks and purposes that cannot change a command.
+//! Settles what a word is from its neighbours.
 
+use super::remarks::CHATTER;
+use crate::Context;
 use crate::places::Places;
 use crate::text::tokens::{Target, Token, word_at, words_in};
-use crate::text::word::{DESTINATIONS, PADDING, PAUSES, SIDES, Word::*, Words, words};
+use crate::text::word::{DESTINATIONS, PADDING, PAUSES, SIDES, Word, Word::*, shade, words};
 
 /// The most tokens that are taken for the name of an unknown place.
 const MAX_UNKNOWN_NAME: usize = 6;
-const CHATTER: Words = words![Remark, Me, Le, Is, For, Little].and(PADDING);
 
-/// The place that a remark in the same sentence named.
-#[derive(Debug, Clone)]
-pub(super) struct Mention {
-    pub place: Option<String>,
-    /// "I am in the kitchen", so that "come here" has a meaning.
-    pub speaker_is_there: bool,
-}
-
-pub(super) fn prepare(
+pub(super) fn settle_all(
     text: &str,
     tokens: &[Token],
     places: &Places,
-) -> Option<(Vec<Token>, Option<Mention>)> {
-    let (mut kept, mut mention) = (Vec::with_capacity(tokens.len()), None);
-    let mut segments = tokens.split_inclusive(|token| PAUSES.has(token.word)).peekable();
-    while let Some(segment) = segments.next() {
-        if !is_remark(segment) {
-            kept.extend_from_slice(segment);
-            continue;
-        }
-        // "客人到了，再去前台" sets a condition.
-        if kept.is_empty()
-            && segments.peek().is_some_and(|next| matches!(next[0].word, Then | More))
-        {
-            return None;
-        }
-        for token in segment {
-            if let Some(Target::Named(ids)) = &token.target {
-                let place = ids.first().filter(|_| ids.len() == 1 && mention.is_none()).cloned();
-                let located = words_in(segment)
-                    .within(PADDING.and(PAUSES).and(words![Me, At, Place, Suffix, Ma]));
-                mention = Some(Mention {
-                    place,
-                    speaker_is_there: located || segment[0].word == Me && segment[1].word == At,
-                });
-            }
-        }
-    }
-    let mut settled = Vec::with_capacity(kept.len());
+    context: &Context,
+) -> Vec<Token> {
+    let mut settler = Settler { text, places, context, settled: Vec::with_capacity(tokens.len()) };
     let mut i = 0;
-    while i < kept.len() {
-        i += settle(text, &kept[i..], &mut settled, places);
+    while i < tokens.len() {
+        let rest = &tokens[i..];
+        i += settler
+            .destination(rest)
+            .or_else(|| settler.aside(rest))
+            .unwrap_or_else(|| settler.word(rest));
     }
-    Some((settled, mention))
+    settler.settled
 }
 
-/// A stretch between pauses that only describes people and things: "a guest is waiting at the door".
-fn is_remark(segment: &[Token]) -> bool {
-    let words = words_in(segment);
-    let allowed = words![
-        Place, At, Suffix, Lead, There, Here, Purpose, Arrive, And, Ma, Comma, Open, Close, Yes
-    ];
-    let opener = segment
-        .iter()
-        .find(|token| !PADDING.has(token.word) && token.word != Lead)
-        .map(|token| token.word);
-    // 等 with a person is a reason, but with a place or an arrival it is a step or a condition.
-    let waits_for_someone =
-        segment.windows(2).any(|pair| pair[0].word == Wait && pair[1].word == Lead);
-    let allowed = if waits_for_someone { allowed.and(words![Wait]) } else { allowed };
-    words.within(CHATTER.and(allowed))
-        && words.any(words![Remark, Me])
-        && !matches!(opener, Some(Arrive | And | Is | Wait))
-        && !(opener == Some(Purpose) && words.has(Place))
+/// Each rule appends what the start of `rest` stands for, and returns how many tokens that took.
+struct Settler<'a> {
+    text: &'a str,
+    places: &'a Places,
+    context: &'a Context,
+    settled: Vec<Token>,
 }
 
-/// Appends what the start of `rest` stands for, and returns how many tokens that took.
-fn settle(text: &str, rest: &[Token], settled: &mut Vec<Token>, places: &Places) -> usize {
-    let mut token = rest[0].clone();
-    let before = settled.iter().rev().map(|token| token.word).find(|&word| !PADDING.has(word));
-    let next = rest[1..].iter().map(|token| token.word).find(|&word| !PADDING.has(word));
-    let after_place = before.is_some_and(|word| DESTINATIONS.has(word));
-    let before_amount = matches!(next, Some(Length | Little | Number));
-    let opens = before
-        .is_none_or(|word| PAUSES.has(word) || words![Then, And, More, Lead, First].has(word));
-    if matches!(before, Some(GoTo | To | Return | Via))
-        && let Some(length) = unknown_name(rest)
-    {
-        let span = token.span.start..rest[length - 1].span.end;
-        let name = text.chars().take(span.end).skip(span.start).collect();
-        settled.push(Token { word: Place, target: Some(Target::Unknown(name)), span, ..token });
-        return length;
+fn next_word(rest: &[Token]) -> Option<Word> {
+    rest[1..].iter().map(|token| token.word).find(|&word| !PADDING.has(word))
+}
+
+impl Settler<'_> {
+    fn before(&self) -> Option<Word> {
+        self.settled.iter().rev().map(|token| token.word).find(|&word| !PADDING.has(word))
     }
-    match token.word {
-        Quote if word_at(rest, 1) == Some(Place) && word_at(rest, 2) == Some(Quote) && !opens => {
-            settled.push(rest[1].clone());
-            return 3;
+
+    fn push(&mut self, word: Word, like: &Token) {
+        self.settled.push(Token { word, target: None, ..like.clone() });
+    }
+
+    fn push_place(&mut self, target: Target, like: &Token) {
+        self.settled.push(Token { word: Place, target: Some(target), ..like.clone() });
+    }
+
+    fn spelling(&self, tokens: &[Token]) -> String {
+        self.text
+            .chars()
+            .take(tokens[tokens.len() - 1].span.end)
+            .skip(tokens[0].span.start)
+            .collect()
+    }
+
+    /// Destinations that take more than a lexicon entry or a place's name.
+    fn destination(&mut self, rest: &[Token]) -> Option<usize> {
+        let token = &rest[0];
+        if let Some((place, length)) = self.sibling(rest) {
+            self.push_place(Target::Named(vec![place]), token);
+            return Some(length);
         }
-        Suffix | There if after_place && !(token.word == There && next == Some(Place)) => return 1,
-        Suffix if next == Some(Place) => return 1,
-        At | For if matches!(next, Some(Mps | RadPerS | Slow | Fast)) => return 1,
-        For if next == Some(Me) => {
-            return 1 + rest[1..].iter().take_while(|token| token.word != Me).count() + 1;
-        }
-        Purpose if is_destination_so_far(settled) => {
-            let tail = CHATTER.and(words![Purpose, There]);
-            return rest
-                .iter()
-                .take_while(|token| tail.has(token.word) && token.word != Is)
-                .count();
-        }
-        Charger
-            if is_destination_so_far(settled) && settled.iter().any(|t| is_charger(t, places)) =>
+        if matches!(self.before(), Some(GoTo | To | Return | Via))
+            && let Some(length) = unknown_name(rest)
         {
-            while settled.last().is_some_and(|last| words![And, To, GoTo, Go, Comma].has(last.word))
+            self.push_place(Target::Unknown(self.spelling(&rest[..length])), token);
+            return Some(length);
+        }
+        match token.word {
+            Quote
+                if word_at(rest, 1) == Some(Place)
+                    && word_at(rest, 2) == Some(Quote)
+                    && self.before().is_some() =>
             {
-                settled.pop();
+                self.settled.push(rest[1].clone());
+                Some(3)
             }
-            return 1;
-        }
-        Charger => {
-            let ids = places.called("charger");
-            token.target = Some(if ids.is_empty() {
-                Target::Unknown("charger".into())
-            } else {
-                Target::Named(ids)
-            });
-            settled.push(Token { word: GoTo, target: None, ..token.clone() });
-            token.word = Place;
-        }
-        Previous if next == Some(Place) => {
-            let length = rest.iter().take_while(|token| token.word != Place).count();
-            if let Some(Target::Named(ids)) = &rest[length].target {
-                settled.push(Token {
-                    word: Place,
-                    target: Some(Target::Preceding(ids[0].clone())),
-                    ..token
-                });
-                return length + 1;
+            Charger => {
+                let ids = self.places.called("charger");
+                let target = if ids.is_empty() {
+                    Target::Unknown("charger".into())
+                } else {
+                    Target::Named(ids)
+                };
+                // "Go to the charger and charge".
+                while self
+                    .settled
+                    .last()
+                    .is_some_and(|last| words![And, To, GoTo, Go].has(last.word))
+                {
+                    self.settled.pop();
+                }
+                if self.settled.last().is_none_or(|last| last.target.as_ref() != Some(&target)) {
+                    if self.before() != Some(Return) {
+                        self.push(GoTo, token);
+                    }
+                    self.push_place(target, token);
+                }
+                Some(1)
             }
-        }
-        There | Here | Previous | Earliest => token.target = Some(Target::Referred(token.word)),
-        Front => {
-            token.word =
-                if opens && (before_amount || next.is_none()) { Forward } else { Beforehand }
-        }
-        Rear => token.word = if opens && before_amount { Backward } else { Then },
-        GoAhead => {
-            if before_amount || next == Some(For) {
-                settled.push(Token { word: Move, ..token.clone() });
+            Previous if next_word(rest) == Some(Place) => {
+                let length = rest.iter().position(|token| token.word == Place)?;
+                let Some(Target::Named(ids)) = &rest[length].target else { return None };
+                self.push_place(Target::Preceding(ids[0].clone()), token);
+                Some(length + 1)
             }
-            token.word = if before_amount || next == Some(For) { Forward } else { Yes };
+            // "Take the guest to…" is a trip; "take the box to…" needs an arm.
+            Escort => {
+                let someone = |token: &Token| token.word == Me || token.is(Remark, shade::PERSON);
+                let length = 1 + rest[1..]
+                    .iter()
+                    .take_while(|t| {
+                        someone(t)
+                            || PADDING.has(t.word)
+                            || t.word == Escort
+                            || t.han && t.word == Number
+                    })
+                    .count();
+                let leads = word_at(rest, length)?;
+                let named = rest[..length].iter().any(someone) || token.han;
+                (named && words![GoTo, To, Return, There, Back, At].has(leads)).then_some(())?;
+                self.push(GoTo, token);
+                Some(length + usize::from(leads == At))
+            }
+            _ => None,
         }
-        To if next.is_some_and(|word| SIDES.has(word)) => return 1,
-        _ => {}
     }
-    settled.push(token);
-    1
-}
 
-fn is_destination_so_far(settled: &[Token]) -> bool {
-    let between = PADDING.and(words![And, To, Comma, GoTo, Go, Move, Then, Wait, Stop]);
-    settled
-        .iter()
-        .rev()
-        .find(|token| !between.has(token.word))
-        .is_some_and(|token| DESTINATIONS.has(token.word))
-}
+    /// The "B" of "meeting room A, sorry, B".
+    fn sibling(&self, rest: &[Token]) -> Option<(String, usize)> {
+        let part = |token: &Token| {
+            matches!(token.word, Unknown | Number) || token.is(Article, shade::INDEFINITE)
+        };
+        let length = rest.iter().take(2).take_while(|token| part(token)).count();
+        let ends = word_at(rest, length)
+            .is_none_or(|next| PAUSES.has(next) || words![Then, Instead, Filler].has(next));
+        let link = self.settled.iter().rev().find(|token| !PADDING.and(PAUSES).has(token.word))?;
+        (length > 0 && ends && words![Correct, No, Not, Is, And, Then, GoTo, To].has(link.word))
+            .then_some(())?;
+        let last =
+            self.settled.iter().rev().find(|token| SIDES.and(words![Place, Wait]).has(token.word));
+        let earlier = match last.map(|token| &token.target) {
+            Some(Some(Target::Named(ids))) => ids.first(),
+            Some(_) => None,
+            None => self
+                .context
+                .focus()
+                .filter(|_| matches!(self.context.last_step(), Some(crate::Step::Goto { .. }))),
+        };
+        Some((self.places.sibling(earlier?, &self.spelling(&rest[..length]))?, length))
+    }
 
-fn is_charger(token: &Token, places: &Places) -> bool {
-    token.target == Some(Target::Named(places.called("charger")))
+    /// Words that add nothing where they stand.
+    fn aside(&self, rest: &[Token]) -> Option<usize> {
+        let (token, next) = (&rest[0], next_word(rest));
+        let last_said = |skipped| {
+            self.settled.iter().rev().map(|t| t.word).find(|&word| !PADDING.and(skipped).has(word))
+        };
+        let idle = match token.word {
+            Suffix | There if self.before().is_some_and(|word| DESTINATIONS.has(word)) => {
+                token.word == Suffix || next != Some(Place)
+            }
+            Suffix => next == Some(Place),
+            At | For if matches!(next, Some(Mps | RadPerS | Slow | Fast)) => true,
+            At => {
+                token.value == shade::BY
+                    && matches!(next, Some(Length | Angle | Number | Little | Scale))
+            }
+            To => next.is_some_and(|word| SIDES.has(word)),
+            Wait => next == Some(Comma) && last_said(words![Comma]) == Some(No),
+            Purpose if token.value != shade::WAIT_FOR_ME || next != Some(Time) => {
+                let done = last_said(words![And, To, Comma, GoTo, Go, Move, Then, Wait, Stop])?;
+                DESTINATIONS
+                    .and(SIDES)
+                    .and(words![Length, Angle, Little])
+                    .has(done)
+                    .then_some(())?;
+                let tail = CHATTER.and(words![Purpose, There]).without(words![Is]);
+                return Some(rest.iter().take_while(|token| tail.has(token.word)).count());
+            }
+            _ => false,
+        };
+        idle.then_some(1)
+    }
+
+    fn word(&mut self, rest: &[Token]) -> usize {
+        let (mut token, before, next) = (rest[0].clone(), self.before(), next_word(rest));
+        let before_amount = matches!(next, Some(Length | Little | Number));
+        let opens = before
+            .is_none_or(|word| PAUSES.has(word) || words![Then, And, More, Lead, First].has(word));
+        let runs_on = next.is_some_and(|word| {
+            !PAUSES.and(words![No, Not, Correct, Retract, Cancel, Is, Le]).has(word)
+        });
+        let after_content = self.settled.last().is_some_and(|last| {
+            !PADDING.and(PAUSES).and(words![No, Retract, Lead, Wait]).has(last.word)
+        });
+        token.word = match token.word {
+            Go | Move | GoTo | Turn | Return | Wait | Patrol
+                if token.value == shade::GERUND
+                    && before.is_none_or(|word| PAUSES.has(word) || word == No) =>
+            {
+                Other
+            }
+            Correct if token.value == shade::OR && after_content => Other,
+            Not if token.han
+                && token.span.len() == 1
+                && next.is_some_and(|word| PAUSES.has(word)) =>
+            {
+                No
+            }
+            // "No left turn" forbids; "turn left no right" corrects.
+            No if token.value == shade::NEGATING
+                && runs_on
+                && (token.han || before.is_none() && !words_in(rest).has(Instead)) =>
+            {
+                Not
+            }
+            Cancel if runs_on && next != Some(And) => Skip,
+            Purpose if token.value == shade::WAIT_FOR_ME && next == Some(Time) => Wait,
+            Undo if matches!(next, Some(Length | Angle | Little | Scale | Same)) => Opposite,
+            // "Wait a second" is a step between steps, and elsewhere only an interruption.
+            Wait if token.value > 0.0
+                && token.value != shade::GERUND
+                && before.is_some()
+                && !words_in(rest).any(words![Instead, Correct, No]) =>
+            {
+                self.push(Wait, &token);
+                Time
+            }
+            Right
+                if before.is_none()
+                    && next == Some(Comma)
+                    && words_in(rest).has(Place)
+                    && !words_in(rest).has(Then) =>
+            {
+                Yes
+            }
+            Front if opens && (before_amount || next.is_none()) => Forward,
+            Front => Beforehand,
+            Rear if opens && before_amount => Backward,
+            Rear => Then,
+            GoAhead if before_amount || next == Some(For) => {
+                self.push(Move, &token);
+                Forward
+            }
+            GoAhead => Yes,
+            word => word,
+        };
+        if DESTINATIONS.has(token.word) {
+            token.target.get_or_insert(Target::Referred(token.word));
+        }
+        self.settled.push(token);
+        1
+    }
 }
 
 /// How many tokens at the start of `rest` look like the name of a place that the site does not have.

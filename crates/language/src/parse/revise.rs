@@ -2,6 +2,7 @@
 
 use super::clause::{Clause, Kind, TRAVEL, VERBS};
 use crate::Context;
+use crate::text::tokens::Target;
 use crate::text::word::{Word::*, Words, words};
 
 const CORRECTING: Words = words![Correct, No, Retract, Cancel];
@@ -30,11 +31,11 @@ impl Reviser<'_> {
         if clause.marks.any(words![Not, Skip]) {
             return self.negate(clause, later);
         }
-        if clause.marks.any(words![Stop, Wait]) && !clause.has_slots() {
+        if clause.marks.any(words![Stop, Wait]) && !clause.has_slots() && !clause.has(Same) {
             return self.bare_stop(&clause, later);
         }
         // "去厨房了" reports; "该去厨房了" asks.
-        if clause.has(Le) && !clause.marks.any(words![Modal, Arrive]) {
+        if clause.has(Le) && !clause.marks.any(words![Modal, Arrive, Correct, Instead]) {
             return None;
         }
         let corrects = clause.marks.any(CORRECTING)
@@ -43,7 +44,12 @@ impl Reviser<'_> {
             // A negation reaches over "and", "then" and lists; only a fresh start ends it.
             let paused = clause.link.any(words![Comma, But]) && !clause.link.any(words![And, Then]);
             let parallel = clause.link == Words::default() && clause.kind() == rejected.kind();
-            let restarts = (paused || parallel) && (clause.has_verb() || clause.side.is_some());
+            let contrasts = paused
+                && !rejected.has_verb()
+                && later.is_empty()
+                && clause.kind() == rejected.kind();
+            let restarts =
+                contrasts || (paused || parallel) && (clause.has_verb() || clause.side.is_some());
             if !corrects && !restarts {
                 return None;
             }
@@ -107,7 +113,7 @@ impl Reviser<'_> {
     fn bare_stop(&mut self, clause: &Clause, later: &[Clause]) -> Option<()> {
         let next = later.first();
         let next_corrects =
-            next.is_some_and(|next| next.marks.any(CORRECTING.and(words![Instead])));
+            next.is_some_and(|next| next.marks.any(CORRECTING.and(words![Instead, Is])));
         if self.kept.is_empty() {
             let next = next.filter(|next| next.has_verb() || next_corrects)?;
             // "停止前进" stops, and "等一下再走" names no time.
@@ -115,7 +121,7 @@ impl Reviser<'_> {
                 next.link.has(Comma) || clause.has(Stop) && next.link != Words::default();
             let delayed = clause.has(Wait) && (next.link.has(Then) || next.has(More));
             self.replaces = true;
-            return (next_corrects || separate && !delayed && self.replaces).then_some(());
+            return (next_corrects || separate && !delayed).then_some(());
         }
         let arrived = self.kept.last().is_some_and(|last| last.has(Arrive));
         let closes = next.is_none()
@@ -127,6 +133,19 @@ impl Reviser<'_> {
     /// "Go forward, two metres", "左转两次，每次45度".
     fn complete_previous(&mut self, clause: &Clause) -> bool {
         let Some(last) = self.kept.last_mut() else { return false };
+        // "The kitchen, go there", "A、B，按顺序跑".
+        let only_verb = clause.targets.iter().all(|target| *target == Target::Referred(There))
+            && clause.side.is_none()
+            && clause.amount.is_none();
+        if !last.targets.is_empty()
+            && !last.has_verb()
+            && only_verb
+            && clause.marks.any(words![GoTo, Go, Patrol])
+            && !clause.link.has(Then)
+        {
+            (last.marks, last.count) = (last.marks.and(clause.marks), clause.count);
+            return true;
+        }
         let free = |slot: bool, taken: bool| !(slot && taken);
         let measured = |clause: &Clause| clause.amount.is_some() || clause.seconds.is_some();
         let same_kind = match (last.kind(), clause.kind()) {
@@ -141,16 +160,16 @@ impl Reviser<'_> {
         let fits = adds
             && same_kind
             && !restates
-            && !last.marks.any(TRAVEL.and(words![Shape]))
+            && !last.marks.any(TRAVEL.and(words![Shape, Undo]))
+            && (last.has_slots() || last.has_verb() || last.count.is_none())
             && !clause.link.any(words![And, Then])
             && !clause.marks.any(TRAVEL.and(words![After, Before]))
             && free(clause.side.is_some(), last.side.is_some())
             && free(measured(clause) || clause.has(Little), measured(last));
         if fits {
-            last.marks = last
-                .marks
-                .without(words![Little])
-                .and(last.marks.without(if measured(clause) { words![Little] } else { words![] }));
+            if measured(clause) {
+                last.marks = last.marks.without(words![Little]);
+            }
             last.inherit(clause);
             last.marks = last.marks.and(clause.marks);
         }
@@ -214,9 +233,7 @@ impl Reviser<'_> {
         }
         if clause.kind() == Some(Kind::Trip) {
             clause.marks.add(GoTo);
-        } else if clause.has(Around) {
-            clause.side = clause.side.or(None);
-        } else if old.kind() != Some(Kind::Trip) {
+        } else if !clause.has(Around) && old.kind() != Some(Kind::Trip) {
             if !(clause.has(Retract) && clause.has_verb() && clause.side.is_some()) {
                 clause.inherit(old);
             }

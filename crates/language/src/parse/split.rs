@@ -3,7 +3,7 @@
 use super::clause::{Clause, Kind, TRAVEL};
 use crate::Speed;
 use crate::text::tokens::{Target, Token, words_in};
-use crate::text::word::{DESTINATIONS, PADDING, PAUSES, SIDES, Word, Word::*, Words, words};
+use crate::text::word::{DESTINATIONS, PADDING, PAUSES, SIDES, Word, Word::*, Words, shade, words};
 
 const SLOTS: Words = SIDES.and(DESTINATIONS).and(words![Length, Angle, Number, Time, Little]);
 
@@ -15,7 +15,8 @@ pub(super) struct Sentence {
 pub(super) fn clauses(tokens: &[Token]) -> Option<Sentence> {
     let said = words_in(tokens);
     // "你去厨房吗" asks; "你能去厨房吗" requests.
-    if said.any(words![Ma, QuestionMark]) && !said.any(words![Modal, Please, Correct]) {
+    let polite = |token: &Token| token.is(Modal, shade::POLITE) || token.is(Please, shade::POLITE);
+    if said.any(words![Ma, QuestionMark]) && !tokens.iter().any(polite) {
         return None;
     }
     let mut splitter = Splitter::default();
@@ -71,7 +72,10 @@ impl Splitter {
             next.is_some_and(|next| !PAUSES.has(next) && !words![And, Then, But, Le, Ma].has(next));
         let filled = self.open.has_slots();
         match word {
-            _ if PADDING.has(word) || word == Ma => return Some(()),
+            _ if PADDING.has(word) => return Some(()),
+            Ma => return (!continues).then_some(()),
+            // 去不去 asks.
+            Not if token.han && self.open.has_verb() && !filled => return None,
             _ if PAUSES.has(word) => return self.pause(next),
             And | Then | But => {
                 self.close();
@@ -84,6 +88,8 @@ impl Splitter {
             First | Last | Earlier | More | Instead => {
                 self.close_if(filled && continues && (token.han || word == Last))
             }
+            // 左边是厨房 describes.
+            Is if !self.open.is_blank() && !self.open.has(Not) => return None,
             Before | After | Correct | No | Retract | Cancel | Is => self.close(),
             Not | Skip => self
                 .close_if(self.open.has_verb() || filled && !token.han || self.open.side.is_some()),
@@ -119,7 +125,11 @@ impl Splitter {
             return None;
         }
         // "Go to, um, the kitchen".
-        if !open.has_slots() && open.marks.any(words![GoTo, To, Patrol]) && next == Some(Place) {
+        if !open.has_slots()
+            && open.marks.any(words![GoTo, To, Patrol])
+            && matches!(next, Some(Place | Comma))
+            && !open.has(Back)
+        {
             return Some(());
         }
         self.close();
@@ -155,7 +165,7 @@ impl Splitter {
             (At, Some(Kind::Trip)) => true,
             (At, _) => false,
             (GoTo | To, Some(Kind::Pause))
-                if open.has(Stop) && !open.has_slots() && token.value == 1.0 =>
+                if open.has(Stop) && !open.has_slots() && token.value == shade::COMPLEMENT =>
             {
                 false
             }
@@ -182,7 +192,8 @@ impl Splitter {
             }
             (Turn, _) => kind.is_some(),
             (Go | Move, Some(Kind::Straight)) => {
-                open.side.is_some() && takes(SIDES)
+                let restates = open.amount.is_none() && next == open.side && !open.has_verb();
+                open.side.is_some() && takes(SIDES) && !restates
                     || open.amount.is_some() && takes(SLOTS) && open.has_verb()
             }
             (_, Some(Kind::Trip)) => {
@@ -191,12 +202,10 @@ impl Splitter {
             (_, Some(Kind::Straight)) => {
                 open.amount.is_some() || open.side != Some(Back) && token.word != To
             }
-            (Move, Some(Kind::Rotation))
-                if !takes(SLOTS.without(words![Angle])) && open.has(Turn) =>
-            {
-                true
+            // 向左走 may mean sideways.
+            (Go | Move, Some(Kind::Rotation)) if !open.has(Turn) && open.amount.is_none() => {
+                takes(words![Angle]).then_some(false)?
             }
-            (Move, Some(Kind::Rotation)) => !takes(words![Angle]),
             (Return, None) => false,
             _ => kind.is_some(),
         };
@@ -235,6 +244,10 @@ impl Splitter {
             open.marks = open.marks.without(words![At, From]);
             return Some(());
         }
+        // 朝门口开过去.
+        if target == Target::Referred(There) && !open.targets.is_empty() {
+            return Some(());
+        }
         // "The kitchen door" is neither the kitchen nor the door.
         if !open.targets.is_empty() && !open.has(Patrol) {
             return None;
@@ -258,8 +271,10 @@ impl Splitter {
         }
         let fits = match open.kind() {
             Some(Kind::Rotation) => unit != Length,
-            Some(Kind::Straight) => unit != Angle,
-            Some(Kind::Trip) => open.marks.any(words![Wait, Patrol]),
+            Some(Kind::Straight) => unit != Angle || open.side == Some(Back),
+            Some(Kind::Trip) => {
+                open.marks.any(words![Wait, Patrol]) || unit == Angle && !open.has_verb()
+            }
             Some(Kind::Pause) => unit == Number,
             None => true,
         };

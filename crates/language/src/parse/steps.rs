@@ -1,7 +1,7 @@
 //! Turns ordered clauses into steps, taking what they leave unsaid from the context.
 
 use super::clause::{Clause, Kind, TRAVEL};
-use super::phrases::Mention;
+use super::remarks::Mention;
 use crate::places::Places;
 use crate::text::tokens::Target;
 use crate::text::word::{Word, Word::*, Words, words};
@@ -84,7 +84,7 @@ impl Builder<'_> {
             }
             let start = self.steps.len();
             let names_nothing = !clause.has_slots()
-                && !clause.marks.any(TRAVEL.and(words![Turn, Little, Farther, Undo]));
+                && !clause.marks.any(TRAVEL.and(words![Turn, Wait, Little, Farther, Undo]));
             if clause.has(Shape) {
                 // Only the heading of steps that are spelled out.
                 require(i == 0 && clauses.len() > 2)?;
@@ -141,8 +141,10 @@ impl Builder<'_> {
 
     fn clause(&mut self, clause: &Clause, next: Option<&Clause>) -> Result<(), Refusal> {
         let unmeasured = clause.amount.is_none() && clause.seconds.is_none() && !clause.has(Little);
-        let goes_back =
-            clause.has(Return) || clause.side == Some(Back) && clause.marks.any(words![Go, GoTo]);
+        let after_trip = !clause.has_verb()
+            && matches!(self.steps.last(), Some(Step::Goto { .. } | Step::GotoPose { .. }));
+        let goes_back = clause.has(Return)
+            || clause.side == Some(Back) && (after_trip || clause.marks.any(words![Go, GoTo]));
         match clause.kind() {
             Some(Kind::Trip) => self.trip(clause),
             _ if clause.has(Undo) => require(!clause.has_slots()).and_then(|()| self.undo()),
@@ -156,6 +158,13 @@ impl Builder<'_> {
                 self.go(clause.has(GoTo).then_some(&Target::Referred(There)).ok_or(None)?, clause)
             }
             Some(Kind::Pause) => {
+                if clause.seconds.is_none()
+                    && clause.has(Same)
+                    && let Some(step @ Step::Wait { .. }) = self.last_step()
+                {
+                    self.steps.push(step.clone());
+                    return Ok(());
+                }
                 let leads_on = clause.has(After)
                     || next.is_some_and(|next| next.link.has(Then) || next.has(More));
                 let brief = clause.seconds.is_some_and(|seconds| seconds <= MAX_UNMARKED_WAIT_S);
@@ -196,7 +205,8 @@ impl Builder<'_> {
         )?;
         require(!clause.has(Toward) || clause.marks.any(words![Go, Move, GoTo]))?;
         require(!waits || clause.targets.len() == 1 || clause.has(Each))?;
-        let directed = clause.marks.any(TRAVEL.and(words![Go])) || clause.has(At) && stays;
+        let directed = clause.marks.any(TRAVEL.and(words![Go]))
+            || clause.has(At) && (stays || clause.link.has(Then));
         if clause.has(From) || clause.has(At) && !directed {
             // It says where the robot is, which must be what we know.
             let here = self.trail().pop().map(|place| vec![Target::Named(vec![place])]);
@@ -248,7 +258,14 @@ impl Builder<'_> {
             Target::Referred(Here) => {
                 self.mention().filter(|m| m.speaker_is_there).and_then(|m| m.place)
             }
-            Target::Referred(_) if clause.has(Arrive) && !self.steps.is_empty() => return Ok(()),
+            Target::Referred(_)
+                if self.steps.last().and_then(Context::destination).is_some()
+                    && self.setting.mention.is_none()
+                    && !clause.has(Return)
+                    && clause.side.is_none() =>
+            {
+                return Ok(());
+            }
             Target::Referred(_) => {
                 let goes_back = clause.has(Return) || clause.side == Some(Back);
                 let already_there = |place: &String| {
@@ -293,6 +310,14 @@ impl Builder<'_> {
         self.steps.last().or(self.setting.context.last_step())
     }
 
+    fn last_motion(&self) -> Option<&Step> {
+        self.steps
+            .iter()
+            .rev()
+            .chain(self.setting.context.last_step())
+            .find(|step| !matches!(step, Step::Wait { .. }))
+    }
+
     fn is_at_a_place(&self) -> bool {
         let earlier = self.setting.context.plan().map_or(&[][..], |plan| &plan.steps);
         let mut steps = earlier.iter().chain(&self.steps).rev();
@@ -333,11 +358,11 @@ impl Builder<'_> {
     }
 
     fn undo(&mut self) -> Result<(), Refusal> {
-        let mut last = Clause::of(self.last_step().ok_or(Some(Reason::NothingToRepeat))?);
+        let mut last = Clause::of(self.last_motion().ok_or(Some(Reason::NothingToRepeat))?);
         if last.kind() == Some(Kind::Trip) {
             return self.go_back();
         }
-        require(last.kind() != Some(Kind::Pause))?;
+
         require(
             !self.steps.is_empty()
                 || self.setting.context.plan().is_some_and(|plan| plan.steps.len() == 1),
@@ -371,7 +396,11 @@ impl Builder<'_> {
         let bare = clause.amount.filter(|&(unit, _)| unit == Number).map(|(_, value)| value.abs());
         // Alone, "right" agrees and "back" greets, unless the robot is being steered.
         let lone = !clause.has_verb() && amount.is_none() && !manner.a_little && !clause.has(For);
-        let steering = matches!(self.last_step(), Some(Step::Move { .. } | Step::Turn { .. }));
+        let tag = clause.side == Some(Right)
+            && !self.steps.is_empty()
+            && !clause.link.any(words![Then, And]);
+        let steering =
+            !tag && matches!(self.last_step(), Some(Step::Move { .. } | Step::Turn { .. }));
         require(
             !lone
                 || !clause.has(Lead)
@@ -444,7 +473,7 @@ impl Builder<'_> {
         let mut clause = clause.clone();
         let reverses = clause.side == Some(Opposite)
             || clause.has(Return)
-            || clause.side == Some(Back) && clause.has(Turn);
+            || clause.side == Some(Back) && clause.kind() == Some(Kind::Rotation);
         let copies = clause.has(Same) || clause.unit() == Some(Scale);
         let extends = clause.marks.any(words![More, Farther, Again])
             && clause.side.is_none()
@@ -453,11 +482,10 @@ impl Builder<'_> {
             self.steps.iter().rev().chain(
                 self.setting.context.finished().into_iter().flat_map(|p| p.steps.iter().rev()),
             );
-        let mut earlier = earlier.map(Clause::of).take(if clause.kind().is_some() && copies {
-            MAX_STEPS
-        } else {
-            1
-        });
+        let mut earlier = earlier
+            .filter(|step| !matches!(step, Step::Wait { .. }))
+            .map(Clause::of)
+            .take(if clause.kind().is_some() && copies { MAX_STEPS } else { 1 });
         let last = earlier.find(|last| {
             matches!(last.kind(), Some(Kind::Straight | Kind::Rotation))
                 && (clause.kind().is_none() && !(clause.has(Move) && last.has(Turn))

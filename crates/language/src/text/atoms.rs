@@ -90,7 +90,7 @@ fn next_atom(before: Option<char>, rest: &[char]) -> (Option<Atom>, usize) {
             (Some(Atom::Sign('-')), 1)
         }
         '-' if glued && after.is_some_and(char::is_alphanumeric) => (None, 1),
-        '-' | '.' | '!' | ':' => (Some(Atom::Sign(';')), 1),
+        '-' | '.' | '!' => (Some(Atom::Sign(';')), 1),
         '\'' => (Some(Atom::Sign('"')), 1),
         _ => (Some(Atom::Sign(c)), 1),
     }

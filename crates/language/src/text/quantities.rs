@@ -3,7 +3,22 @@
 use std::f64::consts::TAU;
 
 use super::tokens::{Target, Token, word_at};
-use super::word::{Word, Word::*, words};
+use super::word::{Word, Word::*, shade, words};
+
+/// Reads "1. … 2. …" as "then … then …".
+pub(super) fn unnumber(tokens: &mut [Token]) {
+    let mut item = 1.0;
+    for i in 0..tokens.len() {
+        let numbered = tokens[i].is(Number, item)
+            && matches!(word_at(tokens, i + 1), Some(Comma | Close))
+            && !matches!(word_at(tokens, i + 2), None | Some(Number | Minus));
+        if numbered {
+            (tokens[i].word, item) = (Then, item + 1.0);
+        } else if i == 0 {
+            return;
+        }
+    }
+}
 
 pub(super) fn group(tokens: &[Token]) -> Vec<Token> {
     let mut grouped: Vec<Token> = Vec::with_capacity(tokens.len());
@@ -89,7 +104,7 @@ impl<'a> Reader<'a> {
         // "A metre" and "another metre" count as one.
         let Some(number) = self.attempt(Self::number) else {
             self.take(Article)
-                .filter(|article| article.value == 1.0)
+                .filter(|article| article.value == shade::INDEFINITE)
                 .or_else(|| self.take(More))?;
             return self
                 .unit()
@@ -134,7 +149,10 @@ impl<'a> Reader<'a> {
 
     /// "(1, 2)", "x=1 y=2 yaw=90°", "坐标 1 2", "go to 1, 2".
     fn pose(&mut self, before: Option<Word>) -> Option<Target> {
-        let announced = self.take(Coordinates).is_some();
+        let announced = self
+            .take(Coordinates)
+            .or_else(|| self.take(Suffix).filter(|_| before != Some(Place)))
+            .is_some();
         if announced {
             self.take(Comma).or_else(|| self.take(Is));
         }

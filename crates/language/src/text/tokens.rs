@@ -38,6 +38,12 @@ pub(crate) struct Token {
     pub span: Range<usize>,
 }
 
+impl Token {
+    pub fn is(&self, word: Word, shade: f64) -> bool {
+        self.word == word && self.value == shade
+    }
+}
+
 pub(crate) fn word_at(tokens: &[Token], i: usize) -> Option<Word> {
     tokens.get(i).map(|token| token.word)
 }
@@ -88,6 +94,7 @@ pub(crate) fn tokenise(text: &str, places: Option<&Places>) -> Vec<Token> {
         end = from;
     }
     tokens.reverse();
+    quantities::unnumber(&mut tokens);
     quantities::group(&tokens)
 }
 
@@ -97,6 +104,15 @@ fn mend(atom: &mut Atom, places: Option<&Places>) {
     let vocabularies =
         || places.map(|places| &places.vocabulary).into_iter().chain([&LEXICON.vocabulary]);
     if vocabularies().any(|vocabulary| vocabulary.knows(typed)) {
+        return;
+    }
+    // The plural or possessive of a word that only ever describes.
+    if let Some(stem) = typed.strip_suffix('s')
+        && LEXICON
+            .prefixes(&[key(&Atom::Word(stem.into()))])
+            .any(|(_, senses)| senses[0].0 == Word::Remark)
+    {
+        typed.pop();
         return;
     }
     let mut unstretched: Vec<char> = typed.chars().collect();

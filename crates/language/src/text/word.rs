@@ -26,7 +26,7 @@ pub(crate) enum Word {
     // Destinations.
     Place, There, Here, Previous, Earliest, Charger, Ordinal, Coordinates, X, Y, Yaw,
     // What may stand beside a command without changing it.
-    Purpose, Remark, Me,
+    Purpose, Remark, Me, Escort,
     // Numbers and units, then the amounts made of them.
     Number, Minus, Fraction, AndHalf, Metres, Degrees, Seconds, Times, PerSecond,
     Length, Angle, Time, Count, Mps, RadPerS,
@@ -89,3 +89,31 @@ pub(crate) const INTRODUCERS: Words =
 pub(crate) const STOPS: Words = words![Stop, Halt, Emergency, Cancel, Retract, Wait];
 pub(crate) const SIDES: Words = words![Forward, Backward, Back, Left, Right, Opposite];
 pub(crate) const DESTINATIONS: Words = words![Place, There, Here, Previous, Earliest, Charger];
+
+/// The values by which the lexicon tells shades of one terminal apart, as in `[At=1]`.
+pub(crate) mod shade {
+    /// `Article`: "a", which also counts one.
+    pub const INDEFINITE: f64 = 1.0;
+    /// `At`: "by", which may lead a place or an amount.
+    pub const BY: f64 = 1.0;
+    /// `Comma`: a colon, which may open a quotation.
+    pub const COLON: f64 = 1.0;
+    /// `Correct`: 还是, which is also the "or" of a question.
+    pub const OR: f64 = 1.0;
+    /// `GoTo`: 到, which may complete another verb.
+    pub const COMPLEMENT: f64 = 1.0;
+    /// Verbs: "going", which commands nothing by itself.
+    pub const GERUND: f64 = 2.0;
+    /// `Halt`: a cry of danger, which no neighbour makes harmless.
+    pub const ALARM: f64 = 1.0;
+    /// `Modal` and `Please`: a word that makes a request of a question.
+    pub const POLITE: f64 = 0.0;
+    /// `No`: 不是 and "no", which negate what directly follows.
+    pub const NEGATING: f64 = 1.0;
+    /// `Please`: "at once".
+    pub const URGENT: f64 = 1.0;
+    /// `Purpose`: 等我, which is a step when a time follows.
+    pub const WAIT_FOR_ME: f64 = 1.0;
+    /// `Remark`: someone who can follow a robot on foot.
+    pub const PERSON: f64 = 1.0;
+}
