@@ -1,6 +1,6 @@
 //! A ledger's identity and its two secrets.
 
-use crate::{Error, FORMAT, Hash, Result, files};
+use crate::{Checkpoint, Error, FORMAT, Hash, Result, database, files};
 use ed25519_dalek::SigningKey;
 use hmac::{Hmac, KeyInit};
 use serde::{Deserialize, Serialize};
@@ -29,6 +29,9 @@ impl Keys {
     }
 
     pub fn read(dir: &Path) -> Result<Self> {
+        if !files::exists(&dir.join(files::KEYS))? && is_unused(dir)? {
+            return Err(Error::NoLedger(dir.into()));
+        }
         files::require(dir, files::KEYS)?;
         let keys: Self = files::read_json(&dir.join(files::KEYS))?;
         Error::unless_current("the ledger's key file", keys.format)?;
@@ -42,4 +45,19 @@ impl Keys {
     pub fn for_checkpoints(&self) -> SigningKey {
         SigningKey::from_bytes(&self.signing_key)
     }
+}
+
+/// Whether a folder without keys holds, at most, what a crash during the first start leaves.
+fn is_unused(dir: &Path) -> Result<bool> {
+    if files::exists(&dir.join(files::POSTURE))? {
+        return Ok(false);
+    }
+    let checkpoint = dir.join(files::CHECKPOINT);
+    if files::exists(&checkpoint)? && Checkpoint::read(&checkpoint)?.length != 0 {
+        return Ok(false);
+    }
+    if !files::exists(&dir.join(files::DATABASE))? {
+        return Ok(true);
+    }
+    Ok(!database::read_only(dir)?.prepare("SELECT 1 FROM events")?.exists([])?)
 }

@@ -26,10 +26,10 @@ impl Ledger {
     pub fn open(dir: &Path) -> Result<Self> {
         files::make_folder(dir)?;
         let lock = files::lock(dir)?;
-        if !files::exists(&dir.join(files::KEYS))? && is_unused(dir)? {
-            create(dir)?;
-        }
-        let keys = Keys::read(dir)?;
+        let keys = match Keys::read(dir) {
+            Err(Error::NoLedger(_)) => create(dir)?,
+            keys => keys?,
+        };
         let signed = Checkpoint::read_local(dir, &keys)?;
         let db = database::read_write(dir)?;
         let (tip, live) = chain::resume(&db, &keys, signed.clone())?;
@@ -118,6 +118,9 @@ impl Ledger {
         for (index, entry) in entries.iter().enumerate() {
             self.refuse_repeat(&entry.event)?;
             let body = canonical_json(entry);
+            // JSON has no NaN or infinity, and a row that cannot be read would stay for good.
+            serde_json::from_str::<Entry>(&body)
+                .map_err(|cause| Error::unreadable("an event, once written as JSON,", cause))?;
             let next = tip.followed_by(body.as_bytes());
             let carry = (next.length % BLOCK_ROWS == 0).then(|| {
                 let mut live = self.live.clone();
@@ -202,26 +205,12 @@ fn note_all(live: &mut Live, after: Tip, entries: &[Entry]) {
     }
 }
 
-/// Whether a folder without keys holds, at most, what a crash in [`create`] leaves.
-fn is_unused(dir: &Path) -> Result<bool> {
-    if files::exists(&dir.join(files::POSTURE))? {
-        return Ok(false);
-    }
-    let checkpoint = dir.join(files::CHECKPOINT);
-    if files::exists(&checkpoint)? && Checkpoint::read(&checkpoint)?.length != 0 {
-        return Ok(false);
-    }
-    if !files::exists(&dir.join(files::DATABASE))? {
-        return Ok(true);
-    }
-    Ok(!database::read_only(dir)?.prepare("SELECT 1 FROM events")?.exists([])?)
-}
-
 /// The keys come last: once they exist, so must everything else.
-fn create(dir: &Path) -> Result<()> {
+fn create(dir: &Path) -> Result<Keys> {
     let keys = Keys::generate()?;
     database::install(dir, |db| database::create_tables(db))?;
     let checkpoint = Checkpoint::sign(&keys, Tip::empty(&keys.ledger_id));
     files::write_json(dir, files::CHECKPOINT, &checkpoint)?;
-    files::write_json(dir, files::KEYS, &keys)
+    files::write_json(dir, files::KEYS, &keys)?;
+    Ok(keys)
 }

@@ -35,6 +35,7 @@ fn a_crash_while_making_the_ledger_leaves_a_folder_that_opens() {
         steps[..done].iter().for_each(|name| folder.take(name, &made));
         if let Some(name) = steps.get(done) {
             fs::write(folder.file(&format!("{name}.new")), "half writ").unwrap();
+            assert!(matches!(folder.verify(), Err(Error::NoLedger(_))), "and no alarm");
         }
         folder.open().append(&action("a")).unwrap();
         assert_eq!(folder.verify().unwrap().length, 3);
@@ -97,6 +98,15 @@ fn a_batch_with_a_repeat_is_refused_whole() {
     assert_eq!(open_ids(&ledger), [("open".into(), false)]);
     ledger.append(&[new]).unwrap();
     assert_eq!(ledger.verify().unwrap().length, 3);
+}
+
+#[test]
+fn an_event_that_could_not_be_read_back_is_refused() {
+    let mut ledger = Ledger::in_memory().unwrap();
+    let nearest_pose = Some(contracts::Pose::new(f64::INFINITY, 0.0, 0.0));
+    let endless = finished(contracts::Receipt { nearest_pose, ..receipt("a") });
+    assert!(matches!(ledger.append(&[endless]), Err(Error::Unreadable { .. })));
+    assert_eq!(ledger.receipt("a").unwrap(), None);
 }
 
 #[test]
