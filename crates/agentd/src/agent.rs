@@ -1,0 +1,121 @@
+//! What every task of agentd shares. They all run on one thread, so whatever a task does between
+//! two awaits is atomic.
+
+use crate::api::{Confinement, Event, Status};
+use crate::body::Body;
+use crate::{model::Models, places, record::Record};
+use client::Client;
+use contracts::{Problem, code};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+use tokio::sync::{Notify, broadcast, watch};
+
+/// A viewer that falls this far behind is cut off, and starts again from the history.
+const EVENT_BACKLOG: usize = 256;
+const MESSAGES_PER_SECOND: f64 = 200.0;
+const MESSAGE_BURST: f64 = 2000.0;
+
+pub struct Agent {
+    pub client: Client,
+    pub places: places::Source,
+    pub models: Models,
+    pub record: Record,
+    pub confinement: Confinement,
+    pub bodies: Mutex<Vec<Arc<Body>>>,
+    pub console_url: Mutex<String>,
+    /// Whether rosclawd's updates are arriving.
+    pub linked: watch::Sender<bool>,
+    /// Cuts short the pause before the next try at reaching rosclawd.
+    pub relink: Notify,
+    pub closing: watch::Sender<bool>,
+    pub events: broadcast::Sender<Arc<Event>>,
+    /// How many messages may still come, as of when.
+    allowance: Mutex<(f64, Instant)>,
+}
+
+/// A panic elsewhere must not keep a stop from getting through.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Agent {
+    pub fn new(
+        client: Client,
+        places: places::Source,
+        models: Models,
+        record: Record,
+        confinement: Confinement,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            client,
+            places,
+            models,
+            record,
+            confinement,
+            bodies: Mutex::default(),
+            console_url: Mutex::default(),
+            linked: watch::Sender::new(false),
+            relink: Notify::new(),
+            closing: watch::Sender::new(false),
+            events: broadcast::Sender::new(EVENT_BACKLOG),
+            allowance: Mutex::new((MESSAGE_BURST, Instant::now())),
+        })
+    }
+
+    pub fn bodies(&self) -> Vec<Arc<Body>> {
+        lock(&self.bodies).clone()
+    }
+
+    /// The body with this id, or the first.
+    pub fn body(&self, id: Option<&str>) -> Result<Arc<Body>, Problem> {
+        let bodies = lock(&self.bodies);
+        bodies.iter().find(|body| id.is_none_or(|id| body.id == id)).cloned().ok_or_else(|| {
+            let known: Vec<&str> = bodies.iter().map(|body| body.id.as_str()).collect();
+            code::UNKNOWN_BODY.because(format!("no such body; rosclawd has {known:?}"))
+        })
+    }
+
+    pub fn site(&self) -> Arc<places::Site> {
+        self.places.current().site
+    }
+
+    /// The event is made only if someone is watching.
+    pub fn publish(&self, event: impl FnOnce() -> Event) {
+        if self.events.receiver_count() > 0 {
+            let _ = self.events.send(Arc::new(event()));
+        }
+    }
+
+    pub fn link_event(&self) -> Event {
+        Event::Link { up: *self.linked.borrow(), console_url: lock(&self.console_url).clone() }
+    }
+
+    /// Counts one message against the rate limit.
+    pub fn admit(&self) -> Result<(), Problem> {
+        if *self.closing.borrow() {
+            return Err(code::SHUTTING_DOWN.because("agentd is shutting down"));
+        }
+        let (left, since) = &mut *lock(&self.allowance);
+        *left = MESSAGE_BURST.min(*left + since.elapsed().as_secs_f64() * MESSAGES_PER_SECOND);
+        *since = Instant::now();
+        if *left < 1.0 {
+            let message = format!("agentd takes {MESSAGES_PER_SECOND} messages a second at most");
+            return Err(code::OVERLOADED.because(message));
+        }
+        *left -= 1.0;
+        Ok(())
+    }
+
+    pub fn status(&self) -> Status {
+        let loaded = self.places.current();
+        Status {
+            version: env!("CARGO_PKG_VERSION").into(),
+            linked: *self.linked.borrow(),
+            confinement: self.confinement.clone(),
+            places: loaded.site.places.len(),
+            places_problem: loaded.problem,
+            record_problem: self.record.problem(),
+            models: self.models.names(),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! What agentd knows of one body, and the conversation with it.
+
+use crate::agent::lock;
+use contracts::Pose;
+use contracts::api::{BodyStatus, CapabilityInfo};
+use language::{Context, Plan};
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Instant;
+use tokio::sync::watch;
+
+pub struct Body {
+    pub id: String,
+    pub status: watch::Sender<Arc<BodyStatus>>,
+    /// Ends whatever is on its way to becoming a mission: a model call, a wait for standstill.
+    pub voided: watch::Sender<Halt>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub capabilities: Vec<CapabilityInfo>,
+    pub context: Context,
+    /// The last few utterances, oldest first, for a model.
+    pub history: VecDeque<String>,
+    pub mission: Option<Arc<Mission>>,
+    pub offer: Option<Offer>,
+    /// Where the last mission began.
+    pub origin: Option<Pose>,
+    /// Why agentd itself refused the last command. Such a refusal has no receipt.
+    pub refusal: Option<String>,
+    /// rosclawd's count of stops, with those of ours that are still on their way.
+    pub stops_known: u64,
+}
+
+/// A plan that moves nothing until the next message is a yes.
+pub struct Offer {
+    pub card_id: String,
+    pub plan: Plan,
+    pub expires: Instant,
+}
+
+/// Why work ends early.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Halt {
+    Stop,
+    Replaced,
+    LinkLost,
+    Shutdown,
+}
+
+/// The running mission, as other tasks see it.
+#[derive(Default)]
+pub struct Mission {
+    pub halt: watch::Sender<Option<Halt>>,
+    /// The action that is submitted and has no receipt yet.
+    pub in_flight: Mutex<Option<String>>,
+    pub ended: watch::Sender<bool>,
+}
+
+impl Body {
+    pub fn new(status: BodyStatus) -> Self {
+        Self {
+            id: status.body_id.clone(),
+            status: watch::Sender::new(Arc::new(status)),
+            voided: watch::Sender::new(Halt::Stop),
+            state: Mutex::default(),
+        }
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        lock(&self.state)
+    }
+
+    pub fn live(&self) -> Arc<BodyStatus> {
+        self.status.borrow().clone()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.state().mission.is_some() || self.live().action.is_some()
+    }
+
+    /// Voids every offer, pending call and unsubmitted step. Returns the mission that it ends.
+    pub fn halt(&self, why: Halt) -> Option<Arc<Mission>> {
+        self.voided.send_replace(why);
+        let mut state = self.state();
+        state.offer = None;
+        let mission = state.mission.clone()?;
+        mission.halt.send_modify(|halt| *halt = halt.or(Some(why)));
+        Some(mission)
+    }
+
+    /// Halts if rosclawd has seen a stop that agentd did not send.
+    pub fn notice_stops(&self, stops: u64) -> Option<Arc<Mission>> {
+        let mut state = self.state();
+        if stops <= state.stops_known {
+            return None;
+        }
+        state.stops_known = stops;
+        state.context.note(&language::Reading::Stop { emergency: false });
+        drop(state);
+        self.halt(Halt::Stop)
+    }
+}

@@ -1,0 +1,103 @@
+//! Outcomes in words. All of it is read from receipts.
+
+use super::steps::{command_label, degrees, destination};
+use crate::api::{CardStep, StepPhase};
+use crate::places::Site;
+use crate::wording::{self, number, phrase};
+use contracts::{Code, Command, FinalState, Mode, Receipt};
+use language::Lang;
+
+/// A longer list is cut short; the card has every step.
+const STEPS_NAMED: usize = 12;
+
+/// Starts the text with its mode, so that no simulation or rehearsal reads as the real thing.
+pub fn in_mode(lang: Lang, mode: Mode, text: &str) -> String {
+    phrase!(lang, &format!("mode.{mode}")) + text
+}
+
+pub fn cause(lang: Lang, code: &Code, message: &str) -> String {
+    let sentence = wording::find(lang, &format!("code.{code}")).unwrap_or(message);
+    let mut letters = sentence.trim_end_matches('.').chars();
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
+    phrase!(lang, "receipt.cause", cause = first.chain(letters).collect::<String>(), code = code)
+}
+
+pub fn label(site: &Site, lang: Lang, receipt: &Receipt) -> String {
+    match receipt.command {
+        Some(command) => command_label(site, lang, command),
+        None => phrase!(lang, "step.other", capability = receipt.capability_id),
+    }
+}
+
+pub fn receipt(site: &Site, lang: Lang, step: &str, receipt: &Receipt) -> String {
+    let mut parts = vec![match (receipt.final_state, receipt.command) {
+        (FinalState::Completed, Some(Command::Navigate { target, .. })) => {
+            phrase!(lang, "receipt.arrived", place = destination(site, lang, target))
+        }
+        (state, _) => phrase!(lang, verdict(state), step = step),
+    }];
+    parts.extend(receipt.error_code.as_ref().map(|code| cause(lang, code, &receipt.message)));
+    let nav2_error = receipt.claim.as_ref().and_then(|claim| claim.error_code);
+    let advice = nav2_error.and_then(|number| wording::find(lang, &format!("nav2.{number}")));
+    parts.extend(advice.map(String::from));
+    parts.extend(receipt.verification.as_ref().map(|measured| {
+        let position = number(measured.position_error_m, 3);
+        let yaw = degrees(measured.yaw_error_rad.abs());
+        phrase!(lang, "receipt.errors", position = position, yaw = yaw)
+    }));
+    if let (FinalState::Checked, Some(path)) = (receipt.final_state, receipt.planned) {
+        parts.push(phrase!(lang, "receipt.planned", metres = number(path.length_m, 2)));
+    }
+    parts.extend(receipt.stop.map(|stop| match (stop.at_rest_after_ms, stop.sent_after_ms) {
+        (Some(_), _) => phrase!(lang, "receipt.at_rest"),
+        (None, Some(_)) => phrase!(lang, "receipt.not_at_rest"),
+        (None, None) => phrase!(lang, "receipt.stop_not_sent"),
+    }));
+    in_mode(lang, receipt.execution_mode, &wording::sentences(lang, parts))
+}
+
+fn verdict(state: FinalState) -> &'static str {
+    match state {
+        FinalState::Completed => "receipt.done",
+        FinalState::Checked => "receipt.checked",
+        FinalState::Blocked => "receipt.blocked",
+        FinalState::Failed => "receipt.failed",
+        FinalState::Cancelled => "receipt.cancelled",
+        FinalState::TimedOut => "receipt.timed_out",
+        FinalState::OutcomeUnknown => "receipt.unknown",
+    }
+}
+
+/// Whether the step moved the robot, or waited, as asked.
+pub fn is_done(step: &CardStep) -> bool {
+    step.phase == StepPhase::Ended
+        && step.receipt.as_ref().is_none_or(|receipt| {
+            receipt.final_state == FinalState::Completed && receipt.execution_mode.moves_body()
+        })
+}
+
+fn is_checked(step: &CardStep) -> bool {
+    !is_done(step) && step.receipt.as_ref().is_some_and(|receipt| receipt.final_state.is_success())
+}
+
+pub fn labels<'a>(lang: Lang, steps: impl IntoIterator<Item = &'a CardStep>) -> String {
+    let mut labels: Vec<&str> = steps.into_iter().map(|step| step.label.as_str()).collect();
+    if labels.len() > STEPS_NAMED {
+        labels.splice(STEPS_NAMED - 1..labels.len() - 1, ["…"]);
+    }
+    wording::join(lang, "join.steps", labels)
+}
+
+/// What was and was not done, for a mission that ended early.
+pub fn account(lang: Lang, steps: &[CardStep]) -> Vec<String> {
+    let line = |key, belongs: fn(&CardStep) -> bool| {
+        let named = labels(lang, steps.iter().filter(|step| belongs(step)));
+        (!named.is_empty()).then(|| phrase!(lang, key, steps = named))
+    };
+    let lines = [
+        line("mission.done", is_done),
+        line("mission.checked", is_checked),
+        line("mission.not_done", |step| step.phase == StepPhase::NotDone),
+    ];
+    lines.into_iter().flatten().collect()
+}

@@ -1,0 +1,119 @@
+//! agentd's HTTP API and its page.
+
+mod stream;
+
+use crate::agent::Agent;
+use crate::api::{ChatAnswer, ChatRequest, History, Source, Status};
+use crate::record::Page;
+use axum::body::Body;
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Path, Query, Request, State};
+use axum::http::{Uri, header};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::serve::ListenerExt;
+use axum::{Json, Router};
+use contracts::{Problem, code};
+use include_dir::{Dir, include_dir};
+use service::{HttpError, Token};
+use std::sync::Arc;
+use tokio::net::TcpListener;
+
+const MAX_REQUEST_BYTES: usize = 64 * 1024;
+static WEB: Dir = include_dir!("$CARGO_MANIFEST_DIR/web");
+
+/// Serves until the agent closes and the open requests are answered.
+pub async fn serve(listener: TcpListener, agent: Arc<Agent>, token: Token) -> std::io::Result<()> {
+    let mut closing = agent.closing.subscribe();
+    let router = Router::new()
+        .route("/v1/chat", post(chat))
+        .route("/v1/history", get(history))
+        .route("/v1/stream", get(stream::open))
+        .route("/v1/status", get(status))
+        .route("/v1/bodies/{id}/map.png", get(map))
+        .route_layer(middleware::from_fn_with_state(token, authorise))
+        .fallback(get(page))
+        .layer(middleware::from_fn(service::guard))
+        .with_state(agent);
+    axum::serve(listener.tap_io(|connection| drop(connection.set_nodelay(true))), router)
+        .with_graceful_shutdown(async move { drop(closing.wait_for(|closing| *closing).await) })
+        .await
+}
+
+async fn authorise(
+    State(token): State<Token>,
+    request: Request,
+    next: Next,
+) -> Result<Response, HttpError> {
+    if !token.is_in(request.headers()) {
+        let message = "send `Authorization: Bearer TOKEN`, with the token from the chat link";
+        return Err(code::UNAUTHORIZED.because(message).into());
+    }
+    Ok(next.run(request).await)
+}
+
+async fn chat(State(agent): State<Arc<Agent>>, body: Body) -> Result<Json<ChatAnswer>, HttpError> {
+    let bytes = axum::body::to_bytes(body, MAX_REQUEST_BYTES).await.map_err(|_| {
+        code::TOO_LARGE.because(format!("a request may have {MAX_REQUEST_BYTES} bytes at most"))
+    })?;
+    let request: ChatRequest = service::json_body(&bytes)?;
+    let wait = request.wait;
+    let mut card = crate::chat::accept(&agent, request, Source::Http)?;
+    if wait {
+        let _ = card.wait_for(|card| !card.state.is_open()).await;
+        agent.record.flush().await;
+    } else {
+        // Lets the envelope or the stop go out ahead of this answer.
+        tokio::task::yield_now().await;
+    }
+    Ok(Json(card.borrow().answer()))
+}
+
+fn query<T>(query: Result<Query<T>, QueryRejection>) -> Result<T, Problem> {
+    query.map(|query| query.0).map_err(|error| code::BAD_REQUEST.because(error.body_text()))
+}
+
+fn unreadable(error: anyhow::Error) -> Problem {
+    code::OVERLOADED.because(format!("cannot read the conversation: {error:#}"))
+}
+
+async fn history(
+    State(agent): State<Arc<Agent>>,
+    page: Result<Query<Page>, QueryRejection>,
+) -> Result<Json<History>, HttpError> {
+    Ok(Json(agent.record.history(query(page)?).await.map_err(unreadable)?))
+}
+
+async fn status(State(agent): State<Arc<Agent>>) -> Json<Status> {
+    tokio::join!(crate::places::refresh(&agent), crate::link::retry_now(&agent));
+    Json(agent.status())
+}
+
+async fn map(
+    State(agent): State<Arc<Agent>>,
+    Path(body_id): Path<String>,
+) -> Result<Response, HttpError> {
+    match agent.client.map_png(&body_id).await {
+        Ok(png) => Ok(([(header::CONTENT_TYPE, "image/png")], png).into_response()),
+        Err(client::Error::Refused(problem)) => Err(problem.into()),
+        Err(error) => Err(code::LINK_DOWN.because(error.to_string()).into()),
+    }
+}
+
+/// The page's own files hold no secret, and need no token.
+async fn page(uri: Uri) -> Result<Response, HttpError> {
+    let name = match uri.path() {
+        "/" => "index.html",
+        path => path.trim_start_matches('/'),
+    };
+    let kind = match name.rsplit('.').next() {
+        Some("html") => Some("text/html; charset=utf-8"),
+        Some("js") => Some("text/javascript; charset=utf-8"),
+        Some("css") => Some("text/css; charset=utf-8"),
+        _ => None,
+    };
+    let (kind, file) =
+        kind.zip(WEB.get_file(name)).ok_or(code::NOT_FOUND.because("there is no such page"))?;
+    Ok(([(header::CONTENT_TYPE, kind)], file.contents()).into_response())
+}

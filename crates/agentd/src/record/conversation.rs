@@ -1,0 +1,125 @@
+//! `missions.db`: every card, and its steps.
+
+use crate::api::{Card, CardStep, History, StepPhase};
+use anyhow::Result;
+use language::{Reading, Reason};
+use rusqlite::{Connection, Params, params};
+use rusqlite_migration::{M, Migrations};
+use serde::Deserialize;
+use std::path::Path;
+
+const DEFAULT_PAGE: usize = 30;
+const MAX_PAGE: usize = 200;
+
+/// Append only: the position in this list is the database's version.
+const MIGRATIONS: &[M] = &[M::up(
+    "CREATE TABLE cards (
+         seq INTEGER PRIMARY KEY,
+         id TEXT NOT NULL UNIQUE,
+         missed INTEGER NOT NULL,
+         unsettled INTEGER NOT NULL,
+         card TEXT NOT NULL
+     );
+     CREATE INDEX missed_cards ON cards (seq) WHERE missed;
+     CREATE INDEX unsettled_cards ON cards (seq) WHERE unsettled;
+     CREATE TABLE steps (
+         card_id TEXT NOT NULL,
+         position INTEGER NOT NULL,
+         step TEXT NOT NULL,
+         PRIMARY KEY (card_id, position)
+     );",
+)];
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Page {
+    /// Only cards older than the one with this id.
+    pub before: Option<String>,
+    pub limit: Option<usize>,
+    /// Only what the grammar did not understand.
+    pub missed: bool,
+}
+
+pub struct Conversation(Connection);
+
+impl Conversation {
+    pub fn open(path: &Path) -> Result<Self> {
+        // SQLite gives its other files the mode of this one.
+        super::private_file(path)?;
+        let mut connection = Connection::open(path)?;
+        connection.execute_batch(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+             PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512;",
+        )?;
+        Migrations::from_slice(MIGRATIONS).to_latest(&mut connection)?;
+        Ok(Self(connection))
+    }
+
+    /// Runs the writes as one transaction.
+    pub fn together(&self, writes: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
+        let transaction = self.0.unchecked_transaction()?;
+        writes(self)?;
+        Ok(transaction.commit()?)
+    }
+
+    pub fn put_card(&self, card: &Card) -> Result<()> {
+        let missed = card.understood.model.is_some()
+            || card.understood.reading == Reading::NoMotion(Reason::NotUnderstood);
+        let unsettled =
+            card.state.is_open() || card.steps.iter().any(|step| step.phase == StepPhase::Unknown);
+        let head = serde_json::to_string(&Card { steps: Vec::new(), ..card.clone() })?;
+        self.0
+            .prepare_cached(
+                "INSERT INTO cards (id, missed, unsettled, card) VALUES (?1, ?2, ?3, ?4)
+                 ON CONFLICT (id) DO UPDATE SET missed = ?2, unsettled = ?3, card = ?4",
+            )?
+            .execute(params![card.id, missed, unsettled, head])?;
+        card.steps.iter().enumerate().try_for_each(|(at, step)| self.put_step(&card.id, at, step))
+    }
+
+    pub fn put_step(&self, card_id: &str, index: usize, step: &CardStep) -> Result<()> {
+        self.0
+            .prepare_cached("INSERT OR REPLACE INTO steps VALUES (?1, ?2, ?3)")?
+            .execute(params![card_id, i64::try_from(index)?, serde_json::to_string(step)?])?;
+        Ok(())
+    }
+
+    pub fn page(&self, page: &Page) -> Result<History> {
+        let limit = page.limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
+        let only = if page.missed { "missed AND" } else { "" };
+        let query = format!(
+            "SELECT card FROM cards
+             WHERE {only} seq < iif(?1 IS NULL, {}, (SELECT seq FROM cards WHERE id = ?1))
+             ORDER BY seq DESC LIMIT ?2",
+            i64::MAX
+        );
+        let mut cards = self.cards(&query, params![page.before, limit as i64 + 1])?;
+        let more = cards.len() > limit;
+        cards.truncate(limit);
+        let next = cards.last().filter(|_| more).map(|card| card.id.clone());
+        Ok(History { cards, next })
+    }
+
+    pub fn unsettled(&self) -> Result<Vec<Card>> {
+        self.cards("SELECT card FROM cards WHERE unsettled ORDER BY seq", [])
+    }
+
+    fn cards(&self, query: &str, params: impl Params) -> Result<Vec<Card>> {
+        let mut cards: Vec<Card> = self.json_rows(query, params)?;
+        for card in &mut cards {
+            let steps = "SELECT step FROM steps WHERE card_id = ?1 ORDER BY position";
+            card.steps = self.json_rows(steps, [&card.id])?;
+        }
+        Ok(cards)
+    }
+
+    fn json_rows<T: serde::de::DeserializeOwned>(
+        &self,
+        query: &str,
+        params: impl Params,
+    ) -> Result<Vec<T>> {
+        let mut statement = self.0.prepare_cached(query)?;
+        let rows = statement.query_map(params, |row| row.get::<_, String>(0))?;
+        rows.map(|text| Ok(serde_json::from_str(&text?)?)).collect()
+    }
+}

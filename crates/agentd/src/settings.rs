@@ -1,0 +1,73 @@
+//! The `[agent]` table of `rosclaw.toml`. The other tables are rosclawd's.
+
+use anyhow::{Context, Result};
+use contracts::Home;
+use serde::Deserialize;
+use std::{fs, io};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    /// Tried in order.
+    #[serde(default)]
+    pub(crate) models: Vec<ModelSettings>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ModelSettings {
+    /// The API's base, such as `http://127.0.0.1:11434/v1`.
+    pub url: String,
+    pub model: String,
+    /// The environment variable that holds the key.
+    pub api_key_env: Option<String>,
+    pub timeout_s: Option<f64>,
+}
+
+#[derive(Deserialize)]
+struct File {
+    #[serde(default)]
+    agent: Settings,
+}
+
+impl Settings {
+    pub fn load(home: &Home) -> Result<Self> {
+        let path = home.settings();
+        match fs::read_to_string(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
+            text => text
+                .map_err(anyhow::Error::from)
+                .and_then(|text| Self::parse(&text))
+                .with_context(|| format!("cannot use {}", path.display())),
+        }
+    }
+
+    pub(crate) fn parse(text: &str) -> Result<Self> {
+        let file: File = toml::from_str(text).map_err(|mut error| {
+            let line = error.span().map_or(0, |span| text[..span.start].matches('\n').count());
+            // The quoted line could hold a key that was put there by mistake.
+            error.set_input(None);
+            anyhow::anyhow!("line {}: {}", line + 1, error.message())
+        })?;
+        Ok(file.agent)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Settings;
+
+    #[test]
+    fn reads_its_own_table_however_it_was_saved() {
+        let text = "\u{feff}[bodies.x]\r\nmode = 1\r\n[[agent.models]]\r\nurl = 'u'\r\nmodel = 'm'";
+        assert_eq!(Settings::parse(text).unwrap().models[0].model, "m");
+        assert!(Settings::parse("").unwrap().models.is_empty());
+    }
+
+    #[test]
+    fn names_an_unknown_key_without_showing_its_value() {
+        let error = Settings::parse("[[agent.models]]\napi_key = 'sk-1'").unwrap_err().to_string();
+        assert!(error.contains("line 2") && error.contains("`api_key`"), "{error}");
+        assert!(!error.contains("sk-1"), "{error}");
+    }
+}
