@@ -85,7 +85,7 @@ class Bench:
 
     def send_goal(self, action: str) -> Callable[[], int]:
         """Returns a function that gives the goal's status."""
-        client = ActionClient(self.node, Fibonacci, action)
+        client: Any = ActionClient(self.node, Fibonacci, action)
         self._cleanup.callback(client.destroy)
         self.wait(client.server_is_ready)
         # The server needs a moment to discover the way back to this client.

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar, cast
+from typing import Any, TypeVar
 
 import rclpy
 from action_msgs.msg import GoalStatus, GoalStatusArray
@@ -23,7 +23,6 @@ from rclpy.exceptions import ParameterException
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from rclpy.qos import qos_profile_action_status_default
-from rclpy.task import Future
 from rclpy.timer import Timer
 from std_msgs.msg import String
 
@@ -41,7 +40,7 @@ GIVE_UP_S = 10.0
 ACTIONS = ["navigate_to_pose", "follow_path", "spin", "backup", "drive_on_heading"]
 RUNNING = {GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING, GoalStatus.STATUS_CANCELING}
 
-T = TypeVar("T")
+T = TypeVar("T", bool, int, str, list[str])
 
 
 @dataclass(frozen=True)
@@ -77,8 +76,8 @@ class Canceller:
 
     def __init__(self, node: Node, action: str) -> None:
         self.action = action
-        self._client = node.create_client(CancelGoal, f"{action}/_action/cancel_goal")
-        self._last_call: Future | None = None
+        self._client: Any = node.create_client(CancelGoal, f"{action}/_action/cancel_goal")
+        self._last_call: Any = None
 
     def cancel_all(self) -> None:
         # Calls to a dead server would pile up otherwise.
@@ -164,7 +163,9 @@ class Deadman:
 
     def _setting(self, name: str, default: T) -> T:
         read_only = ParameterDescriptor(read_only=True)
-        return cast(T, self._node.declare_parameter(name, default, read_only).value)
+        parameter: Any = self._node.declare_parameter(name, default, read_only)
+        value: T = parameter.value
+        return value
 
     def _paused_timer(self, period_s: float, callback: Callable[[], None]) -> Timer:
         timer = self._node.create_timer(period_s, callback, clock=self._steady_clock)
