@@ -27,6 +27,9 @@ pub(crate) fn other(tokens: &[Token]) -> Reading {
         || said.any(words![Ma, QuestionMark]) && !said.any(words![Modal, Please]);
     Reading::NoMotion(match place {
         _ if said.has(Approval) => Reason::ClaimsApproval,
+        Some(place) if said.has(At) && !moves && !said.any(words![If, Not]) && said.has(Remark) => {
+            Reason::Mentions { place }
+        }
         _ if said.has(Device) && !said.any(words![GoTo, Return]) && (place.is_none() || !asks) => {
             Reason::NotForRobot
         }

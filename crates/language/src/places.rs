@@ -60,12 +60,15 @@ impl Places {
         let atoms = atoms::split(name);
         let keys: Box<[Key]> = atoms.iter().map(|(atom, _)| key(atom)).collect();
         atoms.iter().for_each(|(atom, _)| self.vocabulary.learn(atom));
-        let sounds = atoms.iter().flat_map(|(atom, _)| sound(atom));
-        for slot in [self.spelled.slot(keys.iter().copied()), self.sounded.slot(sounds)] {
+        let own = |slot: &mut Option<Owners>| {
             let owners = slot.get_or_insert_default();
             if owners.len() < MAX_CANDIDATES && !owners.contains(&owner) {
                 owners.push(owner);
             }
+        };
+        own(self.spelled.slot(keys.iter().copied()));
+        for blurred in [false, true] {
+            own(self.sounded.slot(atoms.iter().flat_map(|(atom, _)| sound(atom, blurred))));
         }
         self.names.push((keys, owner));
     }
@@ -92,10 +95,10 @@ impl Places {
     }
 
     /// The names that sound like the start of `atoms`, and how many atoms each takes.
-    pub fn sounded(&self, atoms: &[Spanned]) -> Vec<(usize, &[u32])> {
+    pub fn sounded(&self, atoms: &[Spanned], blurred: bool) -> Vec<(usize, &[u32])> {
         let mut ends = Vec::new();
         let sounds = atoms.iter().take(MAX_SOUNDED_ATOMS).flat_map(|(atom, _)| {
-            let sound = sound(atom);
+            let sound = sound(atom, blurred);
             ends.push(ends.last().unwrap_or(&0) + sound.len());
             sound
         });

@@ -107,8 +107,10 @@ fn calls_off(before: &[Token], after: &[Token], context: &Context) -> bool {
     }
     let running = context.plan().map_or(&[][..], |plan| &plan.steps);
     let banned = |step: &Step| before.iter().chain(after).any(|token| names(token, step));
-    let no_longer =
-        said.any(words![Le, More, Farther]) && words_in(after).any(MOTION.without(words![More]));
+    let ended = said.any(words![Le, More, Farther])
+        || after.last().is_some_and(|last| last.is(Filler, shade::FINAL));
+    let nowhere = words_in(after).without(PADDING).within(words![Go, Move]);
+    let no_longer = (ended || nowhere) && words_in(after).any(MOTION.without(words![More]));
     running.iter().any(banned)
         || no_longer && !said.has(Place) && !(said.has(Unknown) && said.has(GoTo))
 }

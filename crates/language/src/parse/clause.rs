@@ -38,6 +38,12 @@ impl Clause {
         self.amount.map(|(unit, _)| unit)
     }
 
+    /// Whether a bare number after this clause can only be in metres, degrees or seconds.
+    pub fn is_in_plain_units(&self) -> bool {
+        self.amount.is_none_or(|(unit, value)| unit != Length || value >= 1.0)
+            && self.seconds.is_none_or(|seconds| seconds < 60.0)
+    }
+
     pub fn has_slots(&self) -> bool {
         self.side.is_some()
             || self.amount.is_some()

@@ -1,5 +1,6 @@
 //! Settles what a word is from its neighbours.
 
+use super::clause::VERBS;
 use super::remarks::CHATTER;
 use crate::Context;
 use crate::places::Places;
@@ -164,7 +165,8 @@ impl Settler<'_> {
             self.settled.iter().rev().map(|t| t.word).find(|&word| !PADDING.and(skipped).has(word))
         };
         let idle = match token.word {
-            Suffix | There if self.before().is_some_and(|word| DESTINATIONS.has(word)) => {
+            There | Here if next == Some(Place) && self.before() == Some(GoTo) => true,
+            Suffix | There | Here if self.before().is_some_and(|word| DESTINATIONS.has(word)) => {
                 token.word == Suffix || next != Some(Place)
             }
             Suffix => next == Some(Place),
@@ -175,11 +177,22 @@ impl Settler<'_> {
             }
             To => next.is_some_and(|word| SIDES.has(word)),
             Wait => next == Some(Comma) && last_said(words![Comma]) == Some(No),
+            // "Go to the door and meet the guests".
+            Escort
+                if last_said(words![And, To, GoTo]).is_some_and(|word| DESTINATIONS.has(word)) =>
+            {
+                let people = rest[1..]
+                    .iter()
+                    .take_while(|t| t.is(Remark, shade::PERSON) || PADDING.has(t.word))
+                    .count();
+                return (next == Some(Remark) && people > 0).then_some(1 + people);
+            }
             Purpose if token.value != shade::WAIT_FOR_ME || next != Some(Time) => {
-                let done = last_said(words![And, To, Comma, GoTo, Go, Move, Then, Wait, Stop])?;
+                let done =
+                    last_said(words![And, To, Comma, GoTo, Go, Move, Then, Wait, Stop, Return])?;
                 DESTINATIONS
                     .and(SIDES)
-                    .and(words![Length, Angle, Little])
+                    .and(words![Length, Angle, Little, Around, Turn])
                     .has(done)
                     .then_some(())?;
                 let tail = CHATTER.and(words![Purpose, There]).without(words![Is]);
@@ -201,6 +214,7 @@ impl Settler<'_> {
         let after_content = self.settled.last().is_some_and(|last| {
             !PADDING.and(PAUSES).and(words![No, Retract, Lead, Wait]).has(last.word)
         });
+        let lone_bu = token.word == Not && token.han && self.spelling(&rest[..1]) == "不";
         token.word = match token.word {
             Go | Move | GoTo | Turn | Return | Wait | Patrol
                 if token.value == shade::GERUND
@@ -209,11 +223,22 @@ impl Settler<'_> {
                 Other
             }
             Correct if token.value == shade::OR && after_content => Other,
-            Not if token.han
-                && token.span.len() == 1
-                && next.is_some_and(|word| PAUSES.has(word)) =>
+            Not if lone_bu
+                && (before == Some(No)
+                    || next.is_some_and(|word| {
+                        PAUSES.has(word) || after_content && !VERBS.has(word)
+                    })) =>
             {
                 No
+            }
+            // Without its comma, 左转不是右转 may correct either turn.
+            Not | No
+                if (lone_bu || token.han && token.is(No, shade::NEGATING))
+                    && after_content
+                    && next.is_some_and(|word| VERBS.has(word))
+                    && !words_in(rest).any(words![Is, Le]) =>
+            {
+                Other
             }
             // "No left turn" forbids; "turn left no right" corrects.
             No if token.value == shade::NEGATING

@@ -1,8 +1,10 @@
 //! Sets aside remarks that cannot change the command beside them.
 
 use crate::text::tokens::{Target, Token, word_at, words_in};
-use crate::text::word::{PADDING, PAUSES, Word::*, Words, shade, words};
+use crate::text::word::{DESTINATIONS, PADDING, PAUSES, SIDES, Word::*, Words, shade, words};
 
+/// The most tokens of a remark that has no pause to set it off.
+const MAX_RUN_ON: usize = 16;
 pub(super) const CHATTER: Words = words![Remark, Me, Le, Is, For, Little].and(PADDING);
 
 /// The place that a remark in the same sentence named.
@@ -15,7 +17,11 @@ pub(super) struct Mention {
 
 pub(super) fn set_aside(tokens: &[Token]) -> Option<(Vec<Token>, Option<Mention>)> {
     let (mut kept, mut mention) = (Vec::with_capacity(tokens.len()), None);
-    let mut segments = tokens.split_inclusive(|token| PAUSES.has(token.word)).peekable();
+    let mut segments = tokens
+        .split_inclusive(|token| PAUSES.has(token.word))
+        .flat_map(unpunctuated)
+        .filter(|part| !part.is_empty())
+        .peekable();
     while let Some(segment) = segments.next() {
         let next = segments.peek().map(|next| &next[0]);
         if !is_remark(
@@ -27,6 +33,9 @@ pub(super) fn set_aside(tokens: &[Token]) -> Option<(Vec<Token>, Option<Mention>
             kept.extend_from_slice(segment);
             continue;
         }
+        kept.extend(
+            segment.last().filter(|last| PAUSES.has(last.word) && !kept.is_empty()).cloned(),
+        );
         // "客人到了，再去前台" sets a condition.
         let leads_on = next.is_some_and(|next| next.word == Then || next.word == More && next.han);
         if kept.is_empty() && leads_on && words_in(segment).any(words![Arrive, Le, Place]) {
@@ -42,6 +51,71 @@ pub(super) fn set_aside(tokens: &[Token]) -> Option<(Vec<Token>, Option<Mention>
         }
     }
     Some((kept, mention))
+}
+
+/// Dictation leaves pauses out, so a remark may run straight into a command or out of one.
+fn unpunctuated(segment: &[Token]) -> [&[Token]; 3] {
+    if is_remark(segment, false) {
+        return [segment, &[], &[]];
+    }
+    let cuts = |part: &[Token]| 1..part.len().min(MAX_RUN_ON);
+    let start = cuts(segment)
+        .rfind(|&i| opens_command(&segment[..i], &segment[i]) && is_remark(&segment[..i], false));
+    let (head, rest) = segment.split_at(start.unwrap_or(0));
+    let end = cuts(rest)
+        .map(|i| rest.len() - i)
+        .rfind(|&i| opens_remark(&rest[..i], &rest[i..]) && is_remark(&rest[i..], false));
+    let (command, tail) = rest.split_at(end.unwrap_or(rest.len()));
+    [head, command, tail]
+}
+
+/// Whether `remark` is complete, so that it cannot be the subject of `next`.
+fn opens_command(remark: &[Token], next: &Token) -> bool {
+    let last = &remark[remark.len() - 1];
+    let addressed = words![Lead, Please, Modal, Escort].has(next.word);
+    if last.han {
+        let spaced = |a: &Token, b: &Token| a.span.end < b.span.start;
+        let paused =
+            spaced(last, next) && !remark.windows(2).any(|pair| spaced(&pair[0], &pair[1]));
+        let ended = words![Le, Ma].has(last.word) || last.is(Filler, shade::FINAL);
+        let you = next.word == Lead || next.is(Please, shade::POLITE);
+        return paused
+            || addressed && ended
+            || you
+                && (words![Place, Suffix].has(last.word)
+                    || remark.len() > 2
+                        && last.word == Remark
+                        && last.span.len() > 1
+                        && last.value == 0.0);
+    }
+    let ended = words![Place, Here, There].has(last.word) || last.is(Remark, 0.0);
+    ended
+        && remark.iter().any(is_copula)
+        && (next.word == Please
+            || words![Go, GoTo, Move, Turn, Return].has(next.word) && next.value != shade::GERUND)
+}
+
+fn opens_remark(command: &[Token], remark: &[Token]) -> bool {
+    let done = command.iter().rfind(|token| !PADDING.has(token.word));
+    let complete = done.is_some_and(|last| {
+        DESTINATIONS.and(SIDES).and(words![Length, Angle, Little, Around]).has(last.word)
+    });
+    let first = &remark[0];
+    let subject = first.word == Me || first.is(Remark, shade::PERSON);
+    complete
+        && if first.han {
+            subject
+                && done.is_some_and(|last| {
+                    last.word != Place || first.word == Me || last.span.end < first.span.start
+                })
+        } else {
+            (subject || first.word == Article || is_copula(first) && first.span.len() > 3)
+                && remark.iter().any(is_copula)
+        }
+}
+
+fn is_copula(token: &Token) -> bool {
+    words![Remark, Me].has(token.word) && token.value == shade::COPULA
 }
 
 /// A stretch between pauses that only describes people and things: "a guest is waiting at the door".
@@ -68,7 +142,9 @@ fn is_remark(segment: &[Token], robot_addressed_next: bool) -> bool {
         allowed = allowed.and(words![Go, GoTo]);
     }
     // "Mum, go to the door" is said to someone else, and "The note: go to the door" quotes.
-    let calls = opener.is(Remark, shade::PERSON) && content.next().is_none() && !words.has(Lead);
+    let calls = (opener.word == Me || opener.is(Remark, shade::PERSON))
+        && content.next().is_none()
+        && !words.has(Lead);
     let quotes = segment.last().is_some_and(|last| last.is(Comma, shade::COLON));
     let sends = segment
         .windows(2)

@@ -228,6 +228,9 @@ impl Reviser<'_> {
             return Some(());
         };
         let old = &self.kept[wrong];
+        if clause.unit() == Some(Number) && !old.is_in_plain_units() {
+            return None;
+        }
         if clause.side == Some(Opposite) {
             clause.side = Some(super::steps::opposite(old.side?));
         }

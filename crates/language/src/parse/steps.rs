@@ -507,7 +507,10 @@ impl Builder<'_> {
             && clause.has(Move)
             && clause.amount.is_some()
             && last.side == Some(Backward);
-        require(!(extends && fresh))?;
+        require(
+            !(extends && fresh)
+                && (clause.unit() != Some(Number) || !extends || last.is_in_plain_units()),
+        )?;
         if reverses {
             clause.side = Some(opposite(last.side.ok_or(None)?));
         }

@@ -31,6 +31,7 @@ fn chinese_digit(c: char) -> Option<f64> {
         '〇' => '零',
         '两' | '俩' => '二',
         '幺' => '一',
+        '仨' => '三',
         _ => c,
     };
     "零一二三四五六七八九".chars().position(|digit| digit == c).map(|value| value as f64)
@@ -130,10 +131,20 @@ impl English<'_> {
             Some((Atom::Word(word), _)) => match word.as_str() {
                 "fourty" => "forty",
                 "ninty" => "ninety",
+                "won" if self.is_unit(i + 1) => "one",
+                "to" | "too" if self.is_unit(i + 1) => "two",
+                "tree" | "free" if self.is_unit(i + 1) => "three",
+                "fore" if self.is_unit(i + 1) => "four",
                 word => word,
             },
             _ => "",
         }
+    }
+
+    /// Before a unit, dictation's "too" can only be a number.
+    fn is_unit(&self, i: usize) -> bool {
+        let units = ["meter", "metre", "second", "minute", "feet"];
+        matches!(self.0.get(i), Some((Atom::Word(word), _)) if units.contains(&word.trim_end_matches('s')))
     }
 
     fn digit(&self, i: usize) -> Option<f64> {

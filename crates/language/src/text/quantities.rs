@@ -22,7 +22,7 @@ pub(super) fn unnumber(tokens: &mut [Token]) {
 
 pub(super) fn group(tokens: &[Token]) -> Vec<Token> {
     let mut grouped: Vec<Token> = Vec::with_capacity(tokens.len());
-    let mut i = 0;
+    let (mut i, mut last_unit) = (0, None);
     while i < tokens.len() {
         let mut reader = Reader { tokens, at: i };
         let before = grouped.last().map(|token| token.word);
@@ -34,6 +34,25 @@ pub(super) fn group(tokens: &[Token]) -> Vec<Token> {
                 grouped.push(Token { word: More, ..token.clone() });
             }
             (token.word, token.value) = (word, value);
+            let corrects = grouped
+                .iter()
+                .rfind(|t| !words![Comma, Filler].has(t.word))
+                .is_some_and(|t| words![Correct, No, Is].has(t.word));
+            match last_unit {
+                // "Wait a minute, no, two".
+                Some((word, size)) if token.word == Number && corrects => {
+                    (token.word, token.value) = (word, value * size)
+                }
+                // After centimetres, a bare 5 is not five metres.
+                Some((Length, size)) if token.word == Number && size != 1.0 && value <= 5.0 => {
+                    token.word = Other
+                }
+                _ => {}
+            }
+            let unit = tokens[i..reader.at]
+                .iter()
+                .find(|unit| words![Metres, Degrees, Seconds].has(unit.word));
+            last_unit = unit.map(|unit| (word, unit.value)).or(last_unit);
         } else {
             reader.at += 1;
         }

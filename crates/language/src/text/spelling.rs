@@ -60,13 +60,14 @@ fn is_slip(typed: &[u8], word: &[u8]) -> bool {
     }
 }
 
-/// Spells an atom as it sounds: toneless pinyin without the contrasts that accents drop, and letters and digits
+/// Spells an atom as it sounds: toneless pinyin, `blurred` as accents blur it, and letters and digits
 /// for the words that dictation writes instead of them.
-pub(crate) fn sound(atom: &Atom) -> Vec<Key> {
+pub(crate) fn sound(atom: &Atom, blurred: bool) -> Vec<Key> {
     let letters = |text: &str| text.chars().map(Key::from).collect();
     let number = |value| vec![key(&Atom::Number(value))];
     match atom {
         Atom::Han(c) => match c.to_pinyin().map(|pinyin| pinyin.plain()) {
+            Some(pinyin) if !blurred => letters(pinyin),
             Some("yi") => number(1.0),
             Some("er") => number(2.0),
             Some("san") => number(3.0),

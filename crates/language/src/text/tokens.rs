@@ -172,7 +172,10 @@ fn cut<'a>(atoms: &[Spanned], places: Option<&'a Places>) -> Vec<Arrival<'a>> {
             && atoms[from - 1].0 == Atom::Han('到')
             && atoms.get(from + 1).is_some_and(|a| a.0 == Atom::Han('点'));
         if expected && !until {
-            for (length, owners) in places.sounded(&atoms[from..]) {
+            for (length, owners) in [true, false]
+                .into_iter()
+                .flat_map(|blurred| places.sounded(&atoms[from..], blurred))
+            {
                 offer(length, WORD_COST + 5, Piece::Place(owners));
             }
         }

@@ -100,6 +100,10 @@ pub(crate) mod shade {
     pub const COLON: f64 = 1.0;
     /// `Correct`: 还是, which is also the "or" of a question.
     pub const OR: f64 = 1.0;
+    /// `Filler`: 啦 and 吧, which end a clause.
+    pub const FINAL: f64 = 1.0;
+    /// `Remark` and `Me`: "is", "it's", "I'm", which show that a remark is a clause of its own.
+    pub const COPULA: f64 = 2.0;
     /// `GoTo`: 到, which may complete another verb.
     pub const COMPLEMENT: f64 = 1.0;
     /// Verbs: "going", which commands nothing by itself.
