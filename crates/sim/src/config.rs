@@ -196,3 +196,51 @@ fn parse_pose(text: &str) -> Result<Pose, &'static str> {
         _ => Err("expected three numbers, as in -2.0,-0.5,0"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use clap::Parser;
+
+    #[derive(Parser)]
+    struct Command {
+        #[command(flatten)]
+        args: Args,
+    }
+
+    fn config(flags: &str) -> anyhow::Result<Config> {
+        let words = ["sim"].into_iter().chain(flags.split_whitespace());
+        Ok(Command::try_parse_from(words)?.args.world()?.1)
+    }
+
+    #[test]
+    fn flags_are_read() {
+        assert_eq!(config("").unwrap().start, Pose::new(-2.0, -0.5, 0.0));
+        let given =
+            config("--start -1,0.5,3 --bridge 2.1.0-threaded --fault deaf --fault preempt=-1,0,0")
+                .unwrap();
+        assert_eq!(given.start, Pose::new(-1.0, 0.5, 3.0));
+        assert_eq!((given.bridge, given.faults.len()), (BridgeProfile::V2_1_0Threaded, 2));
+    }
+
+    #[test]
+    fn a_bad_flag_names_its_cause() {
+        for (flags, cause) in [
+            ("--sim-speed 0", "0.1 to 100"),
+            ("--sim-speed nan", "0.1 to 100"),
+            ("--start 1,2", "three numbers"),
+            ("--start 0.2,0.6,0", "try --start"),
+            ("--map missing.yaml", "missing.yaml"),
+        ] {
+            let error = config(flags).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+
+    #[test]
+    fn the_start_is_found_on_a_map_far_from_spawn() {
+        let map = Map::arena();
+        let start = free_start(&map, Pose::new(100.0, 0.0, 0.0)).unwrap();
+        assert!(start.x > 2.3 && map.clearance_m(start.x, start.y) >= START_CLEARANCE_M, "{start}");
+    }
+}

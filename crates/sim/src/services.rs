@@ -77,6 +77,7 @@ impl Simulator {
                     json!({"values": values.unwrap_or_default()})
                 })
             }
+            ("rosapi", "get_time") => Ok(json!({"time": msgs::time(self.now.stamp)})),
             ("rosapi", "topic_type") => msgs::read(args).map(
                 |TopicName { topic }| json!({"type": self.topic_type(&topic).unwrap_or_default()}),
             ),

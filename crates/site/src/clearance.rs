@@ -6,6 +6,7 @@ use contracts::Pose;
 const SEARCH_RADIUS_CM: i32 = 200;
 /// How finely a straight run is followed close to an obstacle.
 const SWEEP_STEP_M: f64 = 0.005;
+const LONGEST_STEP_M: f64 = 0.25;
 const ROUNDING_M: f64 = 1e-9;
 
 /// Whether a disc can stand somewhere, and if not, why.
@@ -101,7 +102,7 @@ impl Map {
         let wanted_m = signed_distance_m.abs();
         let clearance_after = |run_m: f64| {
             let at = from.compose(Pose::new(run_m.copysign(signed_distance_m), 0.0, 0.0));
-            self.clearance_up_to(at.x, at.y, radius_m + 1.0)
+            self.clearance_up_to(at.x, at.y, radius_m + LONGEST_STEP_M)
         };
         let (mut run_m, mut clearance_m) = (0.0, clearance_after(0.0));
         while run_m < wanted_m && clearance_m > 0.0 {

@@ -19,6 +19,7 @@ const OCCUPIED_FROM: i8 = 65;
 pub(crate) const FREE: i8 = 0;
 pub(crate) const OCCUPIED: i8 = 100;
 pub(crate) const UNKNOWN: i8 = -1;
+pub(crate) const UNKNOWN_GREY: u8 = 205;
 
 /// A `nav_msgs/OccupancyGrid`.
 #[derive(Clone, PartialEq)]
@@ -63,6 +64,7 @@ pub struct Map {
     digest: String,
     /// For each row, its stretches of free cells in order. Far smaller than a distance field, and exact.
     pub(crate) free_spans: Vec<Box<[Range<u32>]>>,
+    pub(crate) unknown_read_as_free: bool,
 }
 
 impl fmt::Debug for Map {
@@ -96,7 +98,7 @@ impl Map {
         grid.resolution_m =
             (grid.resolution_m as f32).to_string().parse().unwrap_or(grid.resolution_m);
         let free_spans = grid.cells.chunks(grid.width as usize).map(free_spans).collect();
-        Ok(Self { digest: digest(&grid), free_spans, grid })
+        Ok(Self { digest: digest(&grid), free_spans, grid, unknown_read_as_free: false })
     }
 
     pub fn grid(&self) -> &Grid {
@@ -106,6 +108,12 @@ impl Map {
     /// SHA-256 of the geometry and the cells, in hex. A file and the `/map` made from it agree.
     pub fn digest(&self) -> &str {
         &self.digest
+    }
+
+    /// Whether the map's image holds the grey that map_saver writes for unknown space, and its
+    /// `free_thresh` makes that grey free. Always false for a map that came as a grid.
+    pub fn unknown_read_as_free(&self) -> bool {
+        self.unknown_read_as_free
     }
 
     pub fn contains(&self, x: f64, y: f64) -> bool {
@@ -118,7 +126,7 @@ impl Map {
         let shade = |value: &i8| match Cell::of(*value) {
             Cell::Free => 254,
             Cell::Occupied => 0,
-            Cell::Unknown => 205,
+            Cell::Unknown => UNKNOWN_GREY,
         };
         let pixels: Vec<u8> = cells.chunks(*width as usize).rev().flatten().map(shade).collect();
         let mut png = Vec::new();

@@ -1,6 +1,6 @@
 //! Reads a map's YAML and image by the rules of Nav2's map_server.
 
-use crate::map::{FREE, Grid, Map, OCCUPIED, UNKNOWN, cell_count};
+use crate::map::{FREE, Grid, Map, OCCUPIED, UNKNOWN, UNKNOWN_GREY, cell_count};
 use crate::{SiteError, read_text};
 use contracts::Pose;
 use image::{DynamicImage, GenericImageView, ImageDecoder, ImageReader, Rgba};
@@ -51,7 +51,10 @@ impl Map {
             origin: Pose::new(x, y, yaw),
             cells: description.cells(mode, &image),
         };
-        Self::from_grid(grid).map_err(|error| SiteError::in_file(yaml, error))
+        let mut map = Self::from_grid(grid).map_err(|error| SiteError::in_file(yaml, error))?;
+        map.unknown_read_as_free = description.cell(mode, UNKNOWN_GREY) == FREE
+            && image.into_luma8().contains(&UNKNOWN_GREY);
+        Ok(map)
     }
 }
 

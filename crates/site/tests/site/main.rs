@@ -1,0 +1,4 @@
+mod files;
+mod geometry;
+mod places;
+mod real_maps;
