@@ -29,6 +29,9 @@ const DEADMAN_PERIOD: Duration = Duration::from_millis(500);
 const WELL_LOCALISED: (f64, f64) = (0.0025, 0.0012);
 const POORLY_LOCALISED: (f64, f64) = (4.0, 1.5);
 
+/// All that a scan depends on: the pose, the unmapped obstacle, and whether the robot moves.
+type View = (Pose, Option<Disc>, bool);
+
 /// When something was last published, by whichever clock paces it.
 #[derive(Default)]
 struct Pace(Option<Duration>);
@@ -60,7 +63,7 @@ pub struct Streams {
     deadman: Pace,
     amcl_pose: Pose,
     /// A resting robot's scan does not change, so its ranges are kept as text.
-    ranges: Option<((Pose, Option<Disc>, bool), String)>,
+    ranges: Option<(View, String)>,
 }
 
 impl Streams {
