@@ -35,6 +35,15 @@ pub struct Problem {
     pub nearest_pose: Option<Pose>,
 }
 
+impl Problem {
+    pub fn stopped(by: &str, emergency: bool) -> Self {
+        match emergency {
+            true => EMERGENCY_STOP.because(format!("Emergency stop by {by}.")),
+            false => STOPPED.because(format!("Stopped by {by}.")),
+        }
+    }
+}
+
 macro_rules! codes {
     ($($name:ident: $meaning:literal,)*) => {
         $(#[doc = $meaning] pub const $name: Code = Code(Cow::Borrowed(stringify!($name)));)*

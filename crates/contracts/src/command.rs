@@ -26,6 +26,16 @@ pub struct Drive {
 }
 
 impl Command {
+    /// Whether both ask for the same end, at whatever speed.
+    pub fn same_aim(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Navigate { target: a, .. }, Self::Navigate { target: b, .. }) => a == b,
+            (Self::Move { distance_m: a, .. }, Self::Move { distance_m: b, .. })
+            | (Self::Turn { angle_rad: a, .. }, Self::Turn { angle_rad: b, .. }) => a == b,
+            _ => false,
+        }
+    }
+
     /// Where a body that starts at `start` should end.
     pub fn end_from(self, start: Pose) -> Pose {
         match self {

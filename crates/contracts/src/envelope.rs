@@ -1,6 +1,6 @@
 //! The ActionEnvelope: a proposal. Nothing in it grants authority.
 
-use crate::{Mode, Problem, Timestamp, code, strict_json};
+use crate::{Mode, Problem, Timestamp, canonical_json, code, strict_json};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::fmt;
@@ -68,6 +68,12 @@ impl Envelope {
             mission: None,
             replay_of: None,
         }
+    }
+
+    pub fn is_step(&self, step: &MissionStep) -> bool {
+        // Compared as hashed, so that 1 and 1.0 are one number.
+        self.capability_id == step.capability_id
+            && canonical_json(&self.arguments) == canonical_json(&step.arguments)
     }
 
     /// The one way in for untrusted bytes.

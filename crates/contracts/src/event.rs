@@ -107,4 +107,6 @@ pub struct Posture {
     pub ran_real: BTreeSet<String>,
     /// REAL actions of unknown outcome, which the operator must review before arming.
     pub unreviewed: BTreeSet<String>,
+    /// Bodies not seen at rest since an action of unknown outcome. Every start stops them.
+    pub unsettled: BTreeSet<String>,
 }

@@ -57,7 +57,9 @@ pub struct Observation {
     pub last_feedback_pose: Option<Pose>,
     /// Present only once the command has ended and the body stands still.
     pub rest: Option<Rest>,
-    /// In SHADOW, the answer of the robot's own planner.
+    /// Someone else's command replaced ours, so the body's rest is not ours to wait for.
+    pub handed_over: bool,
+    /// After a rehearsal, the answer of the robot's own planner.
     pub planned: Option<PlannedPath>,
 }
 

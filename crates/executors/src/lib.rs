@@ -1,1 +1,42 @@
-//! Dispatch to a robot and observe what it does.
+//! Dispatch to a robot and observe what it does. Nothing here judges success.
+//!
+//! A [`Driver`] is one body's side of the rosbridge protocol, as a state machine with no socket
+//! and no clock. Its shell keeps one connection open for each [`Lane`].
+
+mod base;
+mod brake;
+mod driver;
+mod executor;
+mod heartbeat;
+mod nav2_errors;
+mod navigate;
+mod odometry;
+mod probe;
+mod rehearsal;
+mod run;
+mod senses;
+mod speed_limit;
+mod tf;
+mod wire;
+mod wiring;
+
+pub use driver::Driver;
+pub use wire::{Lane, Output};
+pub use wiring::{VelocityType, Wiring};
+
+use contracts::Pose;
+use rosbridge::msg;
+
+pub fn planar(pose: msg::Pose) -> Pose {
+    Pose::new(pose.position.x, pose.position.y, pose.orientation.yaw())
+}
+
+/// With a zero stamp, which to TF means the latest.
+fn stamped(frame: &str, pose: Pose) -> msg::PoseStamped<'_> {
+    let header = msg::Header { frame_id: frame.into(), ..Default::default() };
+    msg::PoseStamped { header, pose: msg::Pose::planar(pose.x, pose.y, pose.yaw) }
+}
+
+const fn millis(ms: u64) -> std::time::Duration {
+    std::time::Duration::from_millis(ms)
+}

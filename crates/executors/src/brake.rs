@@ -1,0 +1,137 @@
+//! The stop recipe: cancel at every level, on connections kept for it, again and again, until
+//! the command has ended and the robot is seen at rest.
+
+use crate::executor::Robot;
+use crate::{Lane, millis};
+use contracts::Moment;
+use rosbridge::{Payload, msg, op};
+use std::{slice, time::Duration};
+
+const REPEAT_EVERY: Duration = millis(50);
+/// A lane that answers nothing for this long may be stuck behind a dead server.
+const BLOCKED_AFTER: Duration = millis(1500);
+const MAX_UNANSWERED: usize = 12;
+/// With no result to go by, this much quiet shows that no goal is running or about to start.
+/// A cancel has been seen to miss a goal for 135 ms, and a bridge waits 1 s for an absent server.
+const QUIET: Duration = millis(1500);
+const LANES: [Lane; 3] = [Lane::StopNavigator, Lane::StopController, Lane::StopBehaviors];
+
+#[derive(Default, Clone, Copy)]
+struct Unanswered {
+    calls: usize,
+    since: Moment,
+}
+
+#[derive(Default)]
+pub(crate) struct Brake {
+    engaged: bool,
+    next_round: Moment,
+    /// When a cancel first went out, since the brake was engaged.
+    pub first_sent: Option<Moment>,
+    quiet_since: Option<Moment>,
+    /// A cancel came back during the quiet, so ours do get through.
+    answered: bool,
+    unanswered: [Unanswered; LANES.len()],
+    serial: u64,
+}
+
+impl Brake {
+    pub fn is_engaged(&self) -> bool {
+        self.engaged
+    }
+
+    pub fn engage(&mut self) {
+        if !self.engaged {
+            *self = Self {
+                engaged: true,
+                unanswered: self.unanswered,
+                serial: self.serial,
+                ..Self::default()
+            };
+        }
+    }
+
+    pub fn release(&mut self) {
+        (self.engaged, self.first_sent, self.quiet_since) = (false, None, None);
+    }
+
+    /// Whether a cancel still on its way could hit a goal sent now.
+    pub fn has_cancels_in_flight(&self) -> bool {
+        self.unanswered[..2].iter().any(|lane| lane.calls > 0)
+    }
+
+    pub fn is_quiet(&self, now: Moment) -> bool {
+        self.answered && self.quiet_since.is_some_and(|since| now >= since + QUIET)
+    }
+
+    pub fn lane_changed(&mut self, lane: Lane) {
+        if let Some(index) = LANES.iter().position(|it| *it == lane) {
+            self.unanswered[index].calls = 0;
+        }
+    }
+
+    pub fn hear(
+        &mut self,
+        lane: Lane,
+        answer: Result<Payload, String>,
+        robot: &mut Robot,
+        now: Moment,
+    ) {
+        let Some(index) = LANES.iter().position(|it| *it == lane) else { return };
+        let waiting = &mut self.unanswered[index];
+        *waiting = Unanswered { calls: waiting.calls.saturating_sub(1), since: now };
+        self.answered = true;
+        match answer.ok().and_then(Payload::read::<msg::CancelGoalResponse>) {
+            Some(answer) if !answer.goals_canceling.is_empty() => self.quiet_since = None,
+            Some(_) if lane == Lane::StopNavigator => robot.senses.end_goals(),
+            _ => {}
+        }
+    }
+
+    pub fn advance(&mut self, robot: &mut Robot, now: Moment) {
+        for (lane, waiting) in LANES.into_iter().zip(&mut self.unanswered) {
+            if waiting.calls > 0 && now >= waiting.since + BLOCKED_AFTER {
+                waiting.calls = 0;
+                robot.wire.replace(lane);
+            }
+        }
+        if !self.engaged {
+            return;
+        }
+        if now >= self.next_round {
+            self.next_round = now + REPEAT_EVERY;
+            let cancelled = self.cancel_everything(robot, now);
+            if robot.send_velocity(0.0, 0.0, now) || cancelled {
+                self.first_sent.get_or_insert(now);
+            }
+        }
+        if !robot.is_still_and_idle(now) {
+            self.quiet_since = None;
+        } else if self.quiet_since.is_none() {
+            (self.quiet_since, self.answered) = (Some(now), false);
+        }
+    }
+
+    /// One round. False if no connection could carry it.
+    pub fn cancel_everything(&mut self, robot: &mut Robot, now: Moment) -> bool {
+        let names = &robot.names;
+        let actions = [
+            slice::from_ref(&names.navigate_action),
+            slice::from_ref(&names.controller_action),
+            &names.behavior_actions,
+        ];
+        for ((lane, actions), waiting) in LANES.into_iter().zip(actions).zip(&mut self.unanswered) {
+            if waiting.calls == 0 {
+                waiting.since = now;
+            } else if waiting.calls >= MAX_UNANSWERED {
+                continue;
+            }
+            for action in actions {
+                self.serial += 1;
+                let call = op::cancel_all_goals(&format!("stop-{}", self.serial), action);
+                waiting.calls += usize::from(robot.wire.send(lane, &call));
+            }
+        }
+        LANES[..2].iter().any(|&lane| robot.wire.is_open(lane))
+    }
+}

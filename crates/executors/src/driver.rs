@@ -1,0 +1,352 @@
+//! One body's link: routes each input to the part that wants it, and spends permits.
+
+use crate::brake::Brake;
+use crate::executor::{self, Robot};
+use crate::heartbeat::Heartbeat;
+use crate::rehearsal::{self, Rehearsal};
+use crate::run::Run;
+use crate::senses::{self, POSE_WITH_COVARIANCE, SILENCE, STRING, Senses};
+use crate::{Lane, Output, Wiring, millis, speed_limit, stamped};
+use contracts::{Condition, Moment, Observation, Pose, Problem, code};
+use gate::Permit;
+use rosbridge::{Incoming, msg, op};
+use serde_json::json;
+use std::time::Duration;
+
+/// How long TF has to bring odometry before the odometry topic is tried.
+const TF_WITHIN: Duration = millis(1500);
+const POSE_GAP: Duration = millis(50);
+/// A goal of ours that was never seen to start may yet. For this long, any new goal is cancelled.
+const STRAY_GOAL_WATCH: Duration = millis(30_000);
+
+pub struct Driver {
+    robot: Robot,
+    brake: Brake,
+    heartbeat: Heartbeat,
+    wants_map: bool,
+    /// A permit that waits for its rehearsal, or for cancels that could hit its goal.
+    held: Option<(Box<Permit>, Option<Rehearsal>)>,
+    run: Option<Run>,
+    last_stop: Option<Moment>,
+    stray_until: Moment,
+    id_prefix: String,
+    serial: u64,
+    reported: (Condition, Moment),
+}
+
+impl Driver {
+    /// `id_prefix` must be unique in the world: goal ids are shared by all of a bridge's clients.
+    pub fn new(wiring: &Wiring, radius_m: f64, wants_map: bool, id_prefix: String) -> Self {
+        let (wire, senses, probe, speed_limit) = Default::default();
+        Self {
+            robot: Robot { names: wiring.resolved(), radius_m, wire, senses, probe, speed_limit },
+            brake: Brake::default(),
+            heartbeat: Heartbeat::default(),
+            wants_map,
+            held: None,
+            run: None,
+            last_stop: None,
+            stray_until: Moment::ZERO,
+            id_prefix,
+            serial: 0,
+            reported: Default::default(),
+        }
+    }
+
+    /// Stops whatever an earlier run of the daemon left going, and puts the speed limit back.
+    pub fn stop_orphan(&mut self) {
+        self.brake.engage();
+        self.robot.speed_limit.set(None);
+    }
+
+    pub fn poll_output(&mut self) -> Option<Output> {
+        self.robot.wire.outputs.pop_front()
+    }
+
+    /// How soon [`Driver::tick`] is due, if no input comes first.
+    pub fn tick_period(&self) -> Duration {
+        millis(if self.is_idle() { 250 } else { 25 })
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.run.is_none() && self.held.is_none() && !self.brake.is_engaged()
+    }
+
+    pub fn opened(&mut self, lane: Lane, now: Moment) {
+        let Robot { wire, names, .. } = &mut self.robot;
+        wire.set_open(lane, true);
+        self.brake.lane_changed(lane);
+        // Advertised ahead of need, because a new publisher's first message can be lost.
+        match lane {
+            Lane::Watch => {
+                for frame in senses::subscriptions(names, self.wants_map) {
+                    wire.send(lane, &frame);
+                }
+                wire.advertise(lane, &names.initial_pose_topic, POSE_WITH_COVARIANCE);
+                if names.relay_chat {
+                    wire.advertise(lane, &names.reply_topic, STRING);
+                    wire.advertise(lane, &names.echo_topic, STRING);
+                }
+                self.robot.senses = Senses::new(now);
+                self.robot.probe.forget();
+            }
+            Lane::Goal => wire.advertise(lane, &names.speed_limit_topic, speed_limit::TYPE),
+            Lane::Probe => self.robot.probe.lane_reopened(),
+            _ => {}
+        }
+        self.tick(now);
+    }
+
+    pub fn closed(&mut self, lane: Lane, now: Moment) {
+        self.robot.wire.set_open(lane, false);
+        self.brake.lane_changed(lane);
+        if lane == Lane::Watch {
+            self.robot.senses = Senses::new(now);
+        }
+        self.tick(now);
+    }
+
+    pub fn received(&mut self, lane: Lane, text: &str, now: Moment) {
+        let Some(frame) = Incoming::parse(text).filter(|_| self.robot.wire.is_open(lane)) else {
+            return;
+        };
+        let robot = &mut self.robot;
+        match (lane, frame) {
+            (Lane::Watch, Incoming::Publish { topic, message })
+                if topic == robot.names.emergency_stop_topic =>
+            {
+                // Some robots publish "false" all day. Anything else is a stop.
+                if message.read::<msg::Data<bool>>().is_none_or(|it| it.data) {
+                    robot.wire.outputs.push_back(Output::Emergency(topic.to_string()));
+                    self.stop(Problem::stopped(&topic, true), now);
+                }
+            }
+            (Lane::Watch, Incoming::Publish { topic, message }) => {
+                let output =
+                    robot.senses.hear(&robot.names, &mut robot.speed_limit, (&topic, message), now);
+                robot.wire.outputs.extend(output);
+            }
+            (Lane::Goal, frame) => match (&mut self.run, &mut self.held) {
+                (Some(run), _) => run.executor.hear(frame, &mut run.seen, now),
+                (_, Some((_, Some(rehearsal)))) => rehearsal.hear(frame),
+                _ => {}
+            },
+            (Lane::Probe, Incoming::ServiceResponse { id, answer }) => {
+                robot.probe.hear(&id, answer, &robot.names, now);
+            }
+            (_, Incoming::ServiceResponse { answer, .. }) => {
+                self.brake.hear(lane, answer, robot, now)
+            }
+            _ => {}
+        }
+        self.tick(now);
+    }
+
+    pub fn dispatch(&mut self, permit: Box<Permit>, now: Moment) {
+        if self.run.is_some() || self.held.is_some() {
+            let busy = code::BODY_BUSY.because("The body's last action has not ended.");
+            return self.report_unsent(permit.action_id(), busy, now);
+        }
+        let rehearsal =
+            permit.rehearsal().map(|goal| Rehearsal::start(self.next_id(), goal, &mut self.robot));
+        self.held = Some((permit, rehearsal));
+        self.tick(now);
+    }
+
+    /// Ends one of our actions.
+    pub fn halt(&mut self, action_id: &str, cause: Problem, now: Moment) {
+        if self.held.as_ref().is_some_and(|(permit, _)| permit.action_id() == action_id) {
+            self.drop_held(cause, now);
+        } else if let Some(run) = self.run.as_mut().filter(|run| run.action_id == action_id) {
+            run.interrupt(cause, &mut self.brake, now);
+        }
+        self.tick(now);
+    }
+
+    /// Stops the robot, whoever is driving it. False if no connection could carry that yet.
+    pub fn stop(&mut self, cause: Problem, now: Moment) -> bool {
+        self.last_stop = Some(now);
+        self.drop_held(cause.clone(), now);
+        match &mut self.run {
+            Some(run) => run.interrupt(cause, &mut self.brake, now),
+            None if self.robot.is_still_and_idle(now) && self.robot.link_up(now) => {
+                self.brake.cancel_everything(&mut self.robot, now);
+            }
+            None => self.brake.engage(),
+        }
+        self.tick(now);
+        self.robot.wire.is_open(Lane::StopNavigator)
+    }
+
+    pub fn set_pose(&mut self, pose: Pose) {
+        let Robot { wire, names, .. } = &mut self.robot;
+        let msg::PoseStamped { header, pose } = stamped(&names.map_frame, pose);
+        // A person places a robot to about 0.15 m and 0.1 rad.
+        let mut covariance = vec![0.0; 36];
+        (covariance[0], covariance[7], covariance[35]) = (0.0225, 0.0225, 0.01);
+        let message = json!({"header": header, "pose": {"pose": pose, "covariance": covariance}});
+        wire.publish(Lane::Watch, &names.initial_pose_topic, POSE_WITH_COVARIANCE, message);
+    }
+
+    pub fn say(&mut self, text: &str) {
+        let Robot { wire, names, .. } = &mut self.robot;
+        if names.relay_chat {
+            wire.publish(Lane::Watch, &names.reply_topic, STRING, json!({"data": text}));
+        }
+    }
+
+    pub fn tick(&mut self, now: Moment) {
+        self.spend_held(now);
+        if now < self.stray_until && self.sees_foreign_goal() {
+            self.brake.engage();
+        }
+        self.brake.advance(&mut self.robot, now);
+        if self.run.as_mut().is_some_and(|run| run.advance(&mut self.robot, &mut self.brake, now)) {
+            self.finish(now);
+        }
+        if self.run.is_none() && self.brake.is_quiet(now) {
+            self.brake.release();
+        }
+        if self.run.is_none() && !self.brake.is_engaged() {
+            self.heartbeat.guard(None);
+            if self.robot.speed_limit.is_set() {
+                self.robot.speed_limit.set(None);
+            }
+        }
+        // Again, so that a fault found just now is acted on just now.
+        self.brake.advance(&mut self.robot, now);
+        self.keep_link(now);
+        self.report_condition(false, now);
+    }
+
+    fn sees_foreign_goal(&self) -> bool {
+        let superseded = |run: &Run| run.executor.is_superseded(&self.robot);
+        self.run.as_ref().map_or(self.robot.goal_active(), superseded)
+    }
+
+    fn next_id(&mut self) -> String {
+        self.serial += 1;
+        format!("{}-{}", self.id_prefix, self.serial)
+    }
+
+    fn spend_held(&mut self, now: Moment) {
+        let Some((permit, rehearsal)) = &self.held else { return };
+        let unanswered = rehearsal.as_ref().is_some_and(|it| it.route.is_none());
+        if unanswered && (now >= permit.expires() || !self.robot.link_up(now)) {
+            let silent = code::GOAL_UNREACHABLE.because("The robot's planner did not answer.");
+            return self.drop_held(silent, now);
+        }
+        if unanswered || (self.brake.has_cancels_in_flight() && now < permit.expires()) {
+            return;
+        }
+        if let Some((permit, rehearsal)) = self.held.take() {
+            let action_id = permit.action_id().to_owned();
+            let route = rehearsal.and_then(|it| it.route).unwrap_or(Ok(Vec::new()));
+            if let Err(refusal) = route.and_then(|route| self.spend(*permit, &route, now)) {
+                self.report_unsent(&action_id, refusal, now);
+            }
+        }
+    }
+
+    /// The only path to an executor's `start`.
+    fn spend(&mut self, permit: Permit, route: &[Pose], now: Moment) -> Result<(), Problem> {
+        let (action_id, deadline) = (permit.action_id().to_owned(), permit.deadline());
+        let live = self.condition(now);
+        let clearance = permit.spend(now, self.last_stop, &live, route)?;
+        let odometry = self.robot.senses.odometry(now).copied();
+        let start = odometry.ok_or_else(|| code::LINK_DOWN.because("No odometry is arriving."))?;
+        let id = self.next_id();
+        let executor = executor::for_command(clearance.command, &id, &self.robot, start);
+        let seen = Observation {
+            sent: Some(executor.description()),
+            start_pose: live.pose,
+            planned: rehearsal::summary(route),
+            ..Observation::default()
+        };
+        if !clearance.may_send {
+            self.report(action_id, seen, now);
+            return Ok(());
+        }
+        // The deadman hears of the action before the robot does.
+        self.heartbeat.guard(Some(id));
+        self.keep_link(now);
+        let echo = json!({"action_id": action_id, "command": clearance.command});
+        self.run =
+            Some(Run::start((action_id, deadline), executor, seen, start, &mut self.robot, now));
+        let Robot { wire, names, .. } = &mut self.robot;
+        if names.relay_chat {
+            wire.publish(Lane::Watch, &names.echo_topic, STRING, json!({"data": echo.to_string()}));
+        }
+        Ok(())
+    }
+
+    fn drop_held(&mut self, cause: Problem, now: Moment) {
+        let Some((permit, rehearsal)) = self.held.take() else { return };
+        if rehearsal.is_some_and(|it| it.route.is_none()) && now >= permit.expires() {
+            self.robot.wire.replace(Lane::Goal);
+        }
+        self.report_unsent(permit.action_id(), cause, now);
+    }
+
+    fn finish(&mut self, now: Moment) {
+        let Some(run) = self.run.take() else { return };
+        if run.seen.rest.is_some() {
+            self.brake.release();
+        } else if run.seen.claim.is_none() && !run.seen.handed_over {
+            self.robot.wire.replace(Lane::Goal);
+        }
+        if run.executor.needs_map_pose() && !run.seen.acknowledged && run.seen.claim.is_none() {
+            self.stray_until = now + STRAY_GOAL_WATCH;
+        }
+        self.report(run.action_id, run.seen, now);
+    }
+
+    fn report_unsent(&mut self, action_id: &str, cause: Problem, now: Moment) {
+        let unsent = Observation { interruption: Some(cause), ..Observation::default() };
+        self.report(action_id.into(), unsent, now);
+    }
+
+    fn report(&mut self, action_id: String, observation: Observation, now: Moment) {
+        // First, so that whoever sees the receipt also sees the body as it is now.
+        self.report_condition(true, now);
+        self.robot
+            .wire
+            .outputs
+            .push_back(Output::Report { action_id, observation: observation.into() });
+    }
+
+    /// Heartbeat, speed limit and probe; and a new connection in place of a silent one.
+    fn keep_link(&mut self, now: Moment) {
+        let Robot { wire, names, senses, probe, speed_limit, .. } = &mut self.robot;
+        self.heartbeat.beat(wire, &names.heartbeat_topic, speed_limit.theirs_mps(), now);
+        speed_limit.publish(wire, Lane::Watch, &names.speed_limit_topic);
+        probe.advance(wire, names, now);
+        let silent_for = now.saturating_sub(senses.last_heard());
+        if silent_for >= SILENCE * if senses.has_had_odometry() { 1 } else { 2 } {
+            Lane::ALL.into_iter().for_each(|lane| wire.replace(lane));
+            *senses = Senses::new(now);
+        } else if silent_for >= TF_WITHIN && !senses.has_had_odometry() && !senses.uses_odom_topic {
+            let subscribe = op::subscribe(&names.odom_topic, "nav_msgs/msg/Odometry");
+            senses.uses_odom_topic = wire.send(Lane::Watch, &subscribe);
+        }
+    }
+
+    fn condition(&self, now: Moment) -> Condition {
+        Condition {
+            stopping: self.brake.is_engaged(),
+            foreign_goal: self.sees_foreign_goal(),
+            ..self.robot.condition(now)
+        }
+    }
+
+    fn report_condition(&mut self, at_once: bool, now: Moment) {
+        let (condition, (last, at)) = (self.condition(now), &self.reported);
+        let only_moved = Condition { pose: condition.pose.and(last.pose), ..condition.clone() }
+            == *last
+            && condition.pose.is_some() == last.pose.is_some();
+        if condition != *last && (at_once || !only_moved || now >= *at + POSE_GAP) {
+            self.reported = (condition.clone(), now);
+            self.robot.wire.outputs.push_back(Output::Condition(condition));
+        }
+    }
+}

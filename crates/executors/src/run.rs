@@ -1,0 +1,153 @@
+//! One action on the robot, whatever its executor: going, then settling, then the report.
+
+use crate::brake::Brake;
+use crate::executor::{Executor, Robot, Step};
+use crate::odometry::Odometry;
+use crate::{Lane, Output, millis};
+use contracts::{Moment, Observation, Problem, Rest, StopReport, code};
+use std::time::Duration;
+
+/// A robot still moving this long after its command ended is stopped.
+const COAST: Duration = millis(2500);
+/// With the silence that shows a dead link, this ends an action within 10 s.
+const SETTLE_WITHIN: Duration = millis(6500);
+const FRESH_POSE: Duration = millis(900);
+const SAMPLE_GAP_S: f64 = 0.05;
+const PROGRESS_GAP: Duration = millis(100);
+
+pub(crate) struct Run {
+    pub action_id: String,
+    pub seen: Observation,
+    pub executor: Box<dyn Executor>,
+    start: Odometry,
+    started: Moment,
+    deadline: Moment,
+    deadman_trips: u32,
+    settling_since: Option<Moment>,
+    /// The robot's stamp once the command was known to be over.
+    rest_after_s: Option<f64>,
+    sampled_s: f64,
+    progress_due: Moment,
+}
+
+impl Run {
+    pub fn start(
+        (action_id, deadline): (String, Moment),
+        mut executor: Box<dyn Executor>,
+        seen: Observation,
+        start: Odometry,
+        robot: &mut Robot,
+        now: Moment,
+    ) -> Self {
+        executor.start(robot, now);
+        Self {
+            action_id,
+            seen,
+            executor,
+            start,
+            started: now,
+            deadline,
+            deadman_trips: robot.senses.deadman_trips,
+            settling_since: None,
+            rest_after_s: None,
+            sampled_s: f64::MIN,
+            progress_due: now,
+        }
+    }
+
+    pub fn interrupt(&mut self, cause: Problem, brake: &mut Brake, now: Moment) {
+        self.seen.interruption.get_or_insert(cause);
+        self.settling_since.get_or_insert(now);
+        brake.engage();
+    }
+
+    /// True once the observation is complete.
+    pub fn advance(&mut self, robot: &mut Robot, brake: &mut Brake, now: Moment) -> bool {
+        self.sample(robot, now);
+        if self.settling_since.is_none() {
+            self.go(robot, brake, now);
+        }
+        let Some(since) = self.settling_since else { return false };
+        let superseded = self.executor.is_superseded(robot);
+        if now >= since + COAST && !superseded {
+            brake.engage();
+        }
+        self.seen.rest = self.rest(robot, brake, now);
+        let over =
+            self.seen.rest.is_some() || self.seen.handed_over || now >= since + SETTLE_WITHIN;
+        if over && brake.is_engaged() {
+            let since_start = |at: Moment| at.saturating_sub(self.started).as_millis() as u64;
+            self.seen.stop = Some(StopReport {
+                sent_after_ms: brake.first_sent.map(since_start),
+                at_rest_after_ms: self.seen.rest.as_ref().map(|_| since_start(now)),
+            });
+        }
+        over
+    }
+
+    fn go(&mut self, robot: &mut Robot, brake: &mut Brake, now: Moment) {
+        let step = if !robot.link_up(now) {
+            Step::Fault(code::LINK_LOST.because("The link to the robot broke or went silent."))
+        } else if now >= self.deadline {
+            Step::Fault(code::DEADLINE_EXCEEDED.because("The deadline passed."))
+        } else if robot.senses.deadman_trips != self.deadman_trips {
+            let message = "The deadman missed rosclawd's heartbeat, and stopped the robot.";
+            Step::Fault(code::DEADMAN_TRIPPED.because(message))
+        } else {
+            self.executor.step(robot, &mut self.seen, now)
+        };
+        match step {
+            Step::Going { remaining: Some(remaining) } if now >= self.progress_due => {
+                self.progress_due = now + PROGRESS_GAP;
+                let action_id = self.action_id.clone();
+                robot.wire.outputs.push_back(Output::Progress { action_id, remaining });
+            }
+            Step::Going { .. } => {}
+            Step::Ended => self.settling_since = Some(now),
+            Step::Fault(cause) => self.interrupt(cause, brake, now),
+            Step::HandedOver(cause) => {
+                (self.seen.interruption, self.seen.handed_over) = (Some(cause), true);
+                self.settling_since = Some(now);
+            }
+        }
+    }
+
+    fn rest(&mut self, robot: &mut Robot, brake: &Brake, now: Moment) -> Option<Rest> {
+        let odometry = *robot.senses.odometry(now)?;
+        let ended_after_s = self.executor.ended_after(robot);
+        if ended_after_s.is_none() && !brake.is_quiet(now) {
+            self.rest_after_s = None;
+            return None;
+        }
+        if self.rest_after_s.is_none() && ended_after_s.is_none() {
+            // The goal gave no result, and may be blocking its connection.
+            robot.wire.replace(Lane::Goal);
+        }
+        // Under lag, poses from before the end keep arriving after it.
+        let ended_s = ended_after_s.unwrap_or(f64::MIN).max(odometry.latest.stamp_s);
+        let after_s = *self.rest_after_s.get_or_insert(ended_s);
+        let is_fresh = |received: Moment| now.saturating_sub(received) < FRESH_POSE;
+        let on_map = robot.senses.on_map(&robot.names, now);
+        let on_map = on_map.filter(|found| found.stamp_s >= after_s && is_fresh(found.received));
+        let placed = on_map.is_some() || !self.executor.needs_map_pose();
+        let received = on_map.map_or(odometry.received, |found| found.received);
+        let source = if self.executor.needs_map_pose() { "tf" } else { "odometry" };
+        let settled = odometry.at_rest_after(after_s) && is_fresh(received) && robot.link_up(now);
+        (settled && placed).then(|| Rest {
+            pose: on_map.and(odometry.latest.pose),
+            travel: odometry.travel_since(&self.start),
+            source: source.into(),
+            age_ms: now.saturating_sub(received).as_millis() as u64,
+            uncertainty: robot.senses.uncertainty,
+        })
+    }
+
+    fn sample(&mut self, robot: &mut Robot, now: Moment) {
+        let latest = robot.senses.odometry(now).map(|odometry| odometry.latest);
+        if let Some(sample) = latest.filter(|it| it.stamp_s >= self.sampled_s + SAMPLE_GAP_S) {
+            self.sampled_s = sample.stamp_s;
+            let action_id = self.action_id.clone();
+            robot.wire.outputs.push_back(Output::Sample { action_id, sample });
+        }
+    }
+}

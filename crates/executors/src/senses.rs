@@ -1,0 +1,204 @@
+//! What the robot's topics say. Forgotten whenever their connection is.
+
+use crate::odometry::Odometry;
+use crate::tf::{Lookup, Tree};
+use crate::{Output, Wiring, millis, speed_limit::SpeedLimit};
+use contracts::{Moment, Pose, Sample, Uncertainty};
+use glam::DVec3;
+use rosbridge::{Payload, msg, op};
+use serde::Deserialize;
+use serde_json::Value;
+use std::time::Duration;
+
+/// With no odometry for this long, the link counts as dead, whatever the socket says.
+pub(crate) const SILENCE: Duration = millis(2500);
+/// A little longer, so that a dead link is not mistaken for a lost localiser or deadman.
+const STALE: Duration = millis(3000);
+/// A latched command from long ago arrives right after subscribing, and must not be obeyed.
+const LATCHED_WITHIN: Duration = millis(1000);
+pub(crate) const STRING: &str = "std_msgs/msg/String";
+pub(crate) const POSE_WITH_COVARIANCE: &str = "geometry_msgs/msg/PoseWithCovarianceStamped";
+
+#[derive(Default)]
+pub(crate) struct Senses {
+    pub subscribed: Moment,
+    /// TF gave no odometry, so the odometry topic stands in for that link.
+    pub uses_odom_topic: bool,
+    tree: Tree,
+    odometry: Option<Odometry>,
+    clock_heard: Option<Moment>,
+    pub uncertainty: Option<Uncertainty>,
+    /// The navigator's goals, old ones too, and whether each is active.
+    pub goals: Vec<(Value, bool)>,
+    /// In the odometry frame, so that they stay put while the body moves.
+    pub obstacles: Option<(Moment, Vec<Pose>)>,
+    deadman: Option<(Moment, Deadman)>,
+    pub deadman_trips: u32,
+}
+
+#[derive(Deserialize)]
+struct Deadman {
+    state: String,
+    hears_heartbeat: bool,
+}
+
+fn is_fresh(heard: Moment, now: Moment, limit: Duration) -> bool {
+    now.saturating_sub(heard) < limit
+}
+
+pub(crate) fn subscriptions(names: &Wiring, wants_map: bool) -> Vec<Value> {
+    let status_topic = format!("{}/_action/status", names.navigate_action);
+    let mut frames = vec![
+        op::subscribe(&names.emergency_stop_topic, &names.emergency_stop_type),
+        op::subscribe(&names.tf_static_topic, "tf2_msgs/msg/TFMessage"),
+        op::subscribe(&names.tf_topic, "tf2_msgs/msg/TFMessage"),
+        op::subscribe_throttled(&names.clock_topic, "rosgraph_msgs/msg/Clock", 200),
+        op::subscribe(&status_topic, "action_msgs/msg/GoalStatusArray"),
+        op::subscribe(&names.covariance_topic, POSE_WITH_COVARIANCE),
+        op::subscribe(&names.deadman_topic, STRING),
+        op::subscribe(&names.speed_limit_topic, crate::speed_limit::TYPE),
+        op::subscribe(&names.scan_topic, "sensor_msgs/msg/LaserScan"),
+        op::subscribe_throttled(&names.plan_topic, "nav_msgs/msg/Path", 500),
+    ];
+    frames.extend(wants_map.then(|| op::subscribe(&names.map_topic, "nav_msgs/msg/OccupancyGrid")));
+    frames.extend(names.relay_chat.then(|| op::subscribe(&names.command_topic, STRING)));
+    frames
+}
+
+impl Senses {
+    pub fn new(subscribed: Moment) -> Self {
+        Self { subscribed, ..Self::default() }
+    }
+
+    /// Takes in one message. What it returns is for the shell.
+    pub fn hear(
+        &mut self,
+        names: &Wiring,
+        limit: &mut SpeedLimit,
+        (topic, message): (&str, Payload),
+        now: Moment,
+    ) -> Option<Output> {
+        if topic == names.tf_topic || topic == names.tf_static_topic {
+            let received = (topic == names.tf_topic).then_some(now);
+            let links = message.read::<msg::TfMessage>()?.transforms;
+            links.iter().for_each(|link| self.tree.insert(link, received));
+            self.follow_odometry(names, now);
+        } else if topic == names.odom_topic && self.uses_odom_topic {
+            let msg::Odometry { header, child_frame_id, pose } = message.read()?;
+            let link = msg::TransformStamped { header, child_frame_id, transform: pose.pose };
+            self.tree.insert(&link, Some(now));
+            self.follow_odometry(names, now);
+        } else if topic == names.clock_topic {
+            self.clock_heard = Some(now);
+        } else if topic.strip_suffix("/_action/status") == Some(&names.navigate_action) {
+            let goals = message.read::<msg::GoalStatusArray>()?.status_list.into_iter();
+            let active = |status| msg::status::ACTIVE.contains(&status);
+            self.goals = goals.map(|it| (it.goal_info.goal_id.uuid, active(it.status))).collect();
+        } else if topic == names.covariance_topic {
+            self.uncertainty = Some(uncertainty(&message.read::<msg::Odometry>()?.pose.covariance));
+        } else if topic == names.deadman_topic {
+            self.hear_deadman(
+                serde_json::from_str(&message.read::<msg::Data<String>>()?.data).ok()?,
+                now,
+            );
+        } else if topic == names.speed_limit_topic {
+            limit.hear(message.read()?);
+        } else if topic == names.scan_topic {
+            return self.hear_scan(names, &message.read()?, now).map(Output::Scan);
+        } else if topic == names.plan_topic {
+            let poses = message.read::<msg::Path>()?.poses;
+            return Some(Output::Path(
+                poses.iter().map(|it| [it.pose.position.x, it.pose.position.y]).collect(),
+            ));
+        } else if topic == names.map_topic {
+            return Some(Output::Map(message.0.into()));
+        } else if topic == names.command_topic && names.relay_chat {
+            let text = message.read::<msg::Data<String>>()?.data;
+            return (!is_fresh(self.subscribed, now, LATCHED_WITHIN))
+                .then_some(Output::Heard(text));
+        }
+        None
+    }
+
+    fn base_in(&self, frame: &str, names: &Wiring) -> Option<Lookup> {
+        names.base_frames.iter().find_map(|base| self.tree.lookup(frame, base))
+    }
+
+    fn follow_odometry(&mut self, names: &Wiring, now: Moment) {
+        let Some(base) = self.base_in(&names.odom_frame, names) else { return };
+        let is_new = self.odometry.is_none_or(|known| base.stamp_s > known.latest.stamp_s);
+        if is_new && base.stamp_s.is_finite() {
+            let pose = self.on_map(names, now).map(|found| found.pose());
+            let sample = Sample { stamp_s: base.stamp_s, odometry: base.pose(), pose };
+            let first = Odometry::first(sample, now);
+            self.odometry = Some(self.odometry.map_or(first, |known| known.then(sample, now)));
+        }
+    }
+
+    fn hear_deadman(&mut self, deadman: Deadman, now: Moment) {
+        let was_tripped = self.deadman.as_ref().is_none_or(|(_, was)| was.state == "tripped");
+        self.deadman_trips += u32::from(deadman.state == "tripped" && !was_tripped);
+        self.deadman = Some((now, deadman));
+    }
+
+    fn hear_scan(
+        &mut self,
+        names: &Wiring,
+        scan: &msg::LaserScan,
+        now: Moment,
+    ) -> Option<Vec<[f64; 2]>> {
+        let laser = self.tree.lookup(&names.odom_frame, &scan.header.frame_id)?.transform;
+        let echoes = scan.ranges.iter().enumerate().filter_map(|(index, range)| {
+            let range = range.filter(|range| (scan.range_min..scan.range_max).contains(range))?;
+            let (sin, cos) = (scan.angle_min + index as f64 * scan.angle_increment).sin_cos();
+            let point = laser.transform_point3(DVec3::new(range * cos, range * sin, 0.0));
+            Some(Pose::new(point.x, point.y, 0.0))
+        });
+        let (_, points) = self.obstacles.insert((now, echoes.collect()));
+        let odom = self.tree.lookup(&names.map_frame, &names.odom_frame)?.pose();
+        Some(points.iter().map(|&point| odom.compose(point)).map(|it| [it.x, it.y]).collect())
+    }
+
+    pub fn odometry(&self, now: Moment) -> Option<&Odometry> {
+        self.odometry.as_ref().filter(|odometry| is_fresh(odometry.received, now, SILENCE))
+    }
+
+    /// When odometry last arrived, or failing that, when we asked for it.
+    pub fn last_heard(&self) -> Moment {
+        self.odometry.map_or(self.subscribed, |odometry| odometry.received)
+    }
+
+    pub fn has_had_odometry(&self) -> bool {
+        self.odometry.is_some()
+    }
+
+    pub fn on_map(&self, names: &Wiring, now: Moment) -> Option<Lookup> {
+        self.base_in(&names.map_frame, names).filter(|found| is_fresh(found.received, now, STALE))
+    }
+
+    pub fn goal_active(&self) -> bool {
+        self.goals.iter().any(|(_, active)| *active)
+    }
+
+    /// For when the navigator is known to have no goal, though its last status said otherwise.
+    pub fn end_goals(&mut self) {
+        self.goals.iter_mut().for_each(|(_, active)| *active = false);
+    }
+
+    pub fn sim_clock(&self, now: Moment) -> bool {
+        self.clock_heard.is_some_and(|heard| is_fresh(heard, now, STALE))
+    }
+
+    pub fn deadman_alive(&self, now: Moment) -> bool {
+        self.deadman
+            .as_ref()
+            .is_some_and(|(at, it)| it.hears_heartbeat && is_fresh(*at, now, STALE))
+    }
+}
+
+/// A variance that is missing or not a number counts as huge.
+fn uncertainty(covariance: &[Option<f64>]) -> Uncertainty {
+    let deviation =
+        |index: usize| covariance.get(index).copied().flatten().unwrap_or(1e6).abs().sqrt();
+    Uncertainty { xy_m: deviation(0).max(deviation(7)), yaw_rad: deviation(35) }
+}

@@ -1,0 +1,66 @@
+//! Nav2's speed limit, which outlasts a goal, and where 0 means no limit.
+
+use crate::wire::{Lane, Wire};
+use serde::Deserialize;
+use serde_json::json;
+
+pub(crate) const TYPE: &str = "nav2_msgs/msg/SpeedLimit";
+/// Marks our own messages, which come back to us.
+const OURS: &str = "rosclaw";
+
+#[derive(Deserialize)]
+pub(crate) struct Message<'a> {
+    #[serde(borrow, default)]
+    header: rosbridge::msg::Header<'a>,
+    #[serde(default)]
+    percentage: bool,
+    speed_limit: f64,
+}
+
+#[derive(Default)]
+pub(crate) struct SpeedLimit {
+    /// The last limit that someone else set, and whether it is in percent.
+    theirs: (f64, bool),
+    ours_mps: Option<f64>,
+    /// What Nav2 has may differ from what it should have.
+    outdated: bool,
+}
+
+impl SpeedLimit {
+    pub fn hear(&mut self, message: Message) {
+        if message.header.frame_id != OURS {
+            self.theirs = (message.speed_limit, message.percentage);
+            self.outdated |= self.ours_mps.is_some();
+        }
+    }
+
+    /// `None` puts back what was there.
+    pub fn set(&mut self, ours_mps: Option<f64>) {
+        (self.ours_mps, self.outdated) = (ours_mps, true);
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.ours_mps.is_some()
+    }
+
+    /// Someone else's limit, or 0. A percentage is taken of ours, as Nav2's top speed is unknown.
+    pub fn theirs_mps(&self) -> f64 {
+        match self.theirs {
+            (percent, true) => self.ours_mps.unwrap_or(0.0) * percent / 100.0,
+            (mps, false) => mps,
+        }
+    }
+
+    pub fn publish(&mut self, wire: &mut Wire, lane: Lane, topic: &str) {
+        if !self.outdated {
+            return;
+        }
+        let (speed_limit, percentage) = match (self.ours_mps, self.theirs_mps()) {
+            (Some(ours), theirs) if theirs > 0.0 => (ours.min(theirs), false),
+            (Some(ours), _) => (ours, false),
+            (None, _) => self.theirs,
+        };
+        let message = json!({"header": {"frame_id": OURS}, "percentage": percentage, "speed_limit": speed_limit});
+        self.outdated = !wire.publish(lane, topic, TYPE, message);
+    }
+}

@@ -1,0 +1,150 @@
+//! A body as the gate knows it: its packs, within the operator's settings, on its map.
+
+use contracts::{BodySummary, Measure, Mode, Problem, canonical_hash, code};
+use pack::{Acceptance, Capability, VerifiedPack};
+use serde::Serialize;
+use site::Map;
+use std::{collections::BTreeMap, sync::Arc};
+
+/// The operator's settings for a body. All of it goes into the snapshot hash.
+#[derive(Debug, Clone, Serialize)]
+pub struct BodySpec {
+    pub id: String,
+    pub names: Vec<String>,
+    pub mode: Mode,
+    pub radius_m: f64,
+    /// Asks the robot's planner before each trip in SIMULATION too.
+    pub rehearse: bool,
+    /// Lower values for the packs' limits.
+    pub limits: BTreeMap<String, f64>,
+    /// By capability.
+    pub tolerances: BTreeMap<String, BTreeMap<Measure, f64>>,
+    /// Covers the settings that only the executors read: the link, topic and frame names.
+    pub wiring_hash: String,
+}
+
+/// One capability of one body.
+pub(crate) struct Offer {
+    pub capability: Arc<Capability>,
+    pub pack: Arc<VerifiedPack>,
+    pub limits: BTreeMap<String, f64>,
+    pub acceptance: Vec<Acceptance>,
+}
+
+#[derive(Clone)]
+pub struct Body {
+    pub(crate) spec: BodySpec,
+    pub(crate) offers: BTreeMap<String, Arc<Offer>>,
+    map: Option<Arc<Map>>,
+    snapshot_hash: String,
+}
+
+impl Body {
+    /// Refuses settings that name what no pack has, or that pass a pack's ceiling.
+    pub fn new(spec: BodySpec, packs: &[Arc<VerifiedPack>]) -> Result<Self, String> {
+        if !(spec.radius_m > 0.0 && spec.radius_m <= 5.0) {
+            return Err(format!("radius_m is {}; it must be above 0 and at most 5", spec.radius_m));
+        }
+        let mut offers = BTreeMap::new();
+        for pack in packs {
+            for capability in pack.capabilities() {
+                let offer = Arc::new(Offer::new(&spec, pack, capability)?);
+                if offers.insert(capability.id.clone(), offer).is_some() {
+                    return Err(format!("two packs offer {}", capability.id));
+                }
+            }
+        }
+        let has_limit = |name| packs.iter().any(|pack| pack.manifest().limits.contains_key(name));
+        if let Some(name) = spec.limits.keys().find(|name| !has_limit(*name)) {
+            return Err(format!("no pack of this body has a limit named {name}"));
+        }
+        if let Some(id) = spec.tolerances.keys().find(|id| !offers.contains_key(*id)) {
+            return Err(format!("no pack of this body has a capability named {id}"));
+        }
+        Ok(Self { spec, offers, map: None, snapshot_hash: String::new() }.hashed())
+    }
+
+    pub fn with_map(&self, map: Arc<Map>) -> Self {
+        Self { map: Some(map), ..self.clone() }.hashed()
+    }
+
+    fn hashed(mut self) -> Self {
+        let packs: Vec<_> = self.offers.values().map(|offer| offer.pack.digest()).collect();
+        let map = self.map.as_ref().map(|map| map.digest());
+        self.snapshot_hash = canonical_hash(&(&self.spec, packs, map));
+        self
+    }
+
+    pub fn id(&self) -> &str {
+        &self.spec.id
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.spec.mode
+    }
+
+    pub fn map(&self) -> Option<&Arc<Map>> {
+        self.map.as_ref()
+    }
+
+    pub fn snapshot_hash(&self) -> &str {
+        &self.snapshot_hash
+    }
+
+    pub(crate) fn summary(&self) -> BodySummary {
+        BodySummary {
+            body_id: self.spec.id.clone(),
+            mode: self.spec.mode,
+            snapshot_hash: self.snapshot_hash.clone(),
+        }
+    }
+
+    pub(crate) fn offer(&self, capability_id: &str) -> Result<&Arc<Offer>, Problem> {
+        self.offers.get(capability_id).ok_or_else(|| {
+            let known = self.offers.keys().cloned().collect::<Vec<_>>().join(", ");
+            let message = format!("{} has no {capability_id:?}; it has: {known}.", self.id());
+            code::UNKNOWN_CAPABILITY.because(message)
+        })
+    }
+
+    pub(crate) fn require_map(&self) -> Result<&Map, Problem> {
+        self.map.as_deref().ok_or_else(|| {
+            code::NO_MAP.because("The robot has sent no map. Wait for it, or give a map file.")
+        })
+    }
+}
+
+impl Offer {
+    fn new(
+        spec: &BodySpec,
+        pack: &Arc<VerifiedPack>,
+        capability: &Arc<Capability>,
+    ) -> Result<Self, String> {
+        let within = |name: &dyn std::fmt::Display, value: f64, ceiling: f64| {
+            let pack = &pack.manifest().name;
+            (value > 0.0 && value <= ceiling).then_some(value).ok_or_else(|| {
+                format!("{name} is {value}; the pack {pack} allows above 0, up to {ceiling}")
+            })
+        };
+        let mut limits = pack.manifest().limits.clone();
+        for (name, limit) in &mut limits {
+            *limit = within(name, *spec.limits.get(name).unwrap_or(limit), *limit)?;
+        }
+        let mut acceptance = capability.acceptance.clone();
+        for (measure, &wanted) in spec.tolerances.get(&capability.id).into_iter().flatten() {
+            let rule = acceptance.iter_mut().find(|rule| rule.measure == *measure);
+            let rule = rule.ok_or_else(|| format!("{} has no {measure}", capability.id))?;
+            rule.tolerance = within(measure, wanted, rule.ceiling)?;
+        }
+        Ok(Self { capability: capability.clone(), pack: pack.clone(), limits, acceptance })
+    }
+
+    /// A limit that no pack set allows nothing.
+    pub fn limit(&self, name: &str) -> f64 {
+        self.limits.get(name).copied().unwrap_or(0.0)
+    }
+}
+
+pub(crate) fn tolerances(acceptance: &[Acceptance]) -> BTreeMap<Measure, f64> {
+    acceptance.iter().map(|rule| (rule.measure, rule.tolerance)).collect()
+}

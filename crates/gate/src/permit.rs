@@ -1,0 +1,108 @@
+//! The Permit: the only thing that makes an executor send.
+
+use crate::{check::Checked, ready};
+use contracts::{Command, Condition, Mode, Moment, Pose, Problem, Submission, code};
+use std::{fmt, sync::Arc, time::Duration};
+
+/// Long enough for the robot's planner to answer a rehearsal.
+const LIFETIME: Duration = Duration::from_secs(6);
+/// A planner ends on the goal or in its cell. Further off, it has moved the goal.
+const MAX_ROUTE_SHORTFALL_M: f64 = 0.1;
+
+/// Made only by the gate, once its record is durable. Not `Clone`, and consumed by use. It holds
+/// the submission and the body it was checked against, so it can release nothing else.
+pub struct Permit {
+    submission: Arc<Submission>,
+    checked: Checked,
+    requested: Moment,
+    expires: Moment,
+}
+
+/// What a spent permit allows.
+#[derive(Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Clearance {
+    pub command: Command,
+    /// False in SHADOW, where the command is only described.
+    pub may_send: bool,
+}
+
+impl Permit {
+    pub(crate) fn issue(
+        submission: Arc<Submission>,
+        checked: Checked,
+        requested: Moment,
+        now: Moment,
+    ) -> Self {
+        Self { expires: checked.deadline.min(now + LIFETIME), submission, checked, requested }
+    }
+
+    pub fn action_id(&self) -> &str {
+        &self.submission.envelope.action_id
+    }
+
+    pub fn body_id(&self) -> &str {
+        self.checked.body.id()
+    }
+
+    pub fn expires(&self) -> Moment {
+        self.expires
+    }
+
+    /// The executor keeps this deadline too, in case the gate is held up.
+    pub fn deadline(&self) -> Moment {
+        self.checked.deadline
+    }
+
+    /// The goal to ask the robot's planner about before spending, if one must be.
+    pub fn rehearsal(&self) -> Option<Pose> {
+        let Checked { command, mode, body, .. } = &self.checked;
+        match command {
+            Command::Navigate { target, .. } if *mode >= Mode::Shadow || body.spec.rehearse => {
+                Some(*target)
+            }
+            _ => None,
+        }
+    }
+
+    /// The last check, made by the executor in the same breath as it sends. `last_stop` is the
+    /// executor's own, since a stop reaches it without passing the gate.
+    pub fn spend(
+        self,
+        now: Moment,
+        last_stop: Option<Moment>,
+        live: &Condition,
+        route: &[Pose],
+    ) -> Result<Clearance, Problem> {
+        if last_stop.is_some_and(|stop| stop >= self.requested) {
+            return Err(code::STOPPED.because("A stop came before the action was sent."));
+        }
+        if now >= self.expires {
+            return Err(code::PERMIT_EXPIRED.because("The permit ran out before it could be used."));
+        }
+        ready::check(&self.checked, live)?;
+        if let Some(goal) = self.rehearsal() {
+            check_route(goal, route)?;
+        }
+        Ok(Clearance { command: self.checked.command, may_send: self.checked.mode.moves_body() })
+    }
+}
+
+fn check_route(goal: Pose, route: &[Pose]) -> Result<(), Problem> {
+    let Some(&end) = route.last() else {
+        return Err(code::GOAL_UNREACHABLE.because("The robot's planner found no path."));
+    };
+    let shortfall_m = end.distance_to(goal);
+    if shortfall_m <= MAX_ROUTE_SHORTFALL_M {
+        return Ok(());
+    }
+    let message =
+        format!("The robot's planner would end {shortfall_m:.2} m from the goal, at {end}.");
+    Err(Problem { nearest_pose: Some(end), ..code::GOAL_UNREACHABLE.because(message) })
+}
+
+impl fmt::Debug for Permit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Permit({})", self.action_id())
+    }
+}

@@ -1,0 +1,192 @@
+//! From what is known of an action to its verdict and its receipt.
+
+use crate::check::Checked;
+use crate::verify::{self, Accepted};
+use contracts::{
+    ClaimedOutcome, Command, EvidenceDomain, EvidenceLevel, FinalState, Mode, Now, Observation,
+    OpenAction, Problem, RECEIPT_FORMAT, Receipt, Release, Submission, Verification, code,
+};
+
+enum Verdict {
+    Verified(Accepted),
+    /// Passed every check, in a mode that measures nothing.
+    Passed,
+    NotSent(Problem),
+    Unfinished(Problem),
+    Unknown(Problem),
+}
+
+fn judge(checked: &Checked, seen: &Observation, measured: Option<&Verification>) -> Verdict {
+    if seen.sent.is_none() || checked.mode == Mode::Shadow {
+        return match &seen.interruption {
+            Some(cause) => Verdict::NotSent(cause.clone()),
+            None if matches!(checked.mode, Mode::DryRun | Mode::Shadow) => Verdict::Passed,
+            None => Verdict::Unknown(verify::unseen(seen)),
+        };
+    }
+    let Some(measured) = measured else {
+        let handed_over = seen.interruption.clone().filter(|_| seen.handed_over);
+        return handed_over
+            .map_or_else(|| Verdict::Unknown(verify::unseen(seen)), Verdict::Unfinished);
+    };
+    let claims_success =
+        seen.claim.as_ref().is_some_and(|it| it.outcome == ClaimedOutcome::Succeeded);
+    match (&seen.interruption, verify::accept(checked, measured)) {
+        // A stop that came too late to matter does not undo an arrival. A fault does.
+        (cause, Ok(accepted))
+            if claims_success && cause.iter().all(|it| halt_state(it).is_some()) =>
+        {
+            Verdict::Verified(accepted)
+        }
+        (Some(cause), _) => Verdict::Unfinished(cause.clone()),
+        (None, Err(miss)) if claims_success => Verdict::Unfinished(miss),
+        (None, _) => Verdict::Unfinished(code::NAV2_LOST.because("The driver claimed no success.")),
+    }
+}
+
+/// The final state for a cause that is someone's decision or a timer, and no fault of the robot.
+fn halt_state(cause: &Problem) -> Option<FinalState> {
+    let cancelled = [
+        code::STOPPED,
+        code::EMERGENCY_STOP,
+        code::CANCELLED_BY_CALLER,
+        code::NAV2_CANCELLED_ELSEWHERE,
+        code::AUTHORITY_WITHDRAWN,
+        code::BODY_CHANGED,
+        code::SHUTTING_DOWN,
+        code::DAEMON_RESTARTED,
+        code::LEDGER_UNAVAILABLE,
+    ];
+    let timed_out = [code::DEADLINE_EXCEEDED, code::LEASE_EXPIRED, code::APPROVAL_EXPIRED];
+    let cancelled = cancelled.contains(&cause.error_code).then_some(FinalState::Cancelled);
+    cancelled.or(timed_out.contains(&cause.error_code).then_some(FinalState::TimedOut))
+}
+
+fn evidence_level(
+    mode: Mode,
+    seen: &Observation,
+    measured: bool,
+    verdict: &Verdict,
+) -> EvidenceLevel {
+    match verdict {
+        _ if mode == Mode::Fixture => EvidenceLevel::Synthetic,
+        Verdict::Verified(_) => EvidenceLevel::TaskVerified,
+        _ if measured => EvidenceLevel::PhysicallyObserved,
+        _ if seen.claim.is_some() => EvidenceLevel::DriverConfirmed,
+        _ if seen.acknowledged => EvidenceLevel::DispatchConfirmed,
+        _ => EvidenceLevel::Requested,
+    }
+}
+
+fn evidence_domain(mode: Mode) -> EvidenceDomain {
+    match mode {
+        Mode::Fixture => EvidenceDomain::Fixture,
+        Mode::DryRun => EvidenceDomain::None,
+        Mode::Replay => EvidenceDomain::Replay,
+        Mode::Simulation => EvidenceDomain::Simulation,
+        Mode::Shadow => EvidenceDomain::Shadow,
+        Mode::Real => EvidenceDomain::Hardware,
+    }
+}
+
+pub(crate) fn of_action(
+    submission: &Submission,
+    checked: &Checked,
+    release: Option<Release>,
+    seen: &Observation,
+    now: Now,
+) -> Receipt {
+    let mode = checked.mode;
+    let verification = verify::measure(checked, seen);
+    let verdict = judge(checked, seen, verification.as_ref());
+    let frame = seen.sent.clone().filter(|frame| !frame.is_null());
+    Receipt {
+        evidence_level: evidence_level(mode, seen, verification.is_some(), &verdict),
+        command: Some(checked.command),
+        release,
+        sent: frame.clone().filter(|_| mode.moves_body()),
+        would_send: frame.filter(|_| mode == Mode::Shadow),
+        planned: seen.planned,
+        claim: seen.claim.clone(),
+        stop: seen.stop,
+        verification,
+        ..with_verdict(submission, verdict, now)
+    }
+}
+
+pub(crate) fn of_refusal(
+    submission: &Submission,
+    command: Option<Command>,
+    cause: Problem,
+    now: Now,
+) -> Receipt {
+    Receipt { command, ..with_verdict(submission, Verdict::NotSent(cause), now) }
+}
+
+pub(crate) fn of_orphan(orphan: &OpenAction, now: Now) -> Receipt {
+    let OpenAction { submission, start } = orphan;
+    let verdict = if start.is_some() && submission.envelope.execution_mode.moves_body() {
+        Verdict::Unknown(code::DAEMON_RESTARTED.because(
+            "rosclawd ended during the action. It stops the robot as it starts, and sends nothing again.",
+        ))
+    } else {
+        Verdict::NotSent(code::DAEMON_RESTARTED.because("rosclawd ended first. Nothing moved."))
+    };
+    Receipt {
+        command: start.as_ref().map(|start| start.command),
+        release: start.as_ref().map(|start| start.release.clone()),
+        ..with_verdict(submission, verdict, now)
+    }
+}
+
+fn with_verdict(submission: &Submission, verdict: Verdict, now: Now) -> Receipt {
+    let Submission { envelope, .. } = submission;
+    let mode = envelope.execution_mode;
+    let mut domain = evidence_domain(mode);
+    let (final_state, outcome) = match verdict {
+        Verdict::Verified(_) if mode.moves_body() => {
+            (FinalState::Completed, Ok("The robot was measured at rest, within tolerance."))
+        }
+        Verdict::Verified(_) | Verdict::Passed => {
+            (FinalState::Checked, Ok("Every check passed. Nothing moved."))
+        }
+        Verdict::NotSent(cause) => {
+            domain = EvidenceDomain::None;
+            (halt_state(&cause).unwrap_or(FinalState::Blocked), Err(cause))
+        }
+        Verdict::Unfinished(cause) => {
+            (halt_state(&cause).unwrap_or(FinalState::Failed), Err(cause))
+        }
+        Verdict::Unknown(cause) => (FinalState::OutcomeUnknown, Err(cause)),
+    };
+    let (error_code, message, nearest_pose) = match outcome {
+        Ok(message) => (None, message.into(), None),
+        Err(cause) => (Some(cause.error_code), cause.message, cause.nearest_pose),
+    };
+    Receipt {
+        format: RECEIPT_FORMAT,
+        action_id: envelope.action_id.clone(),
+        body_id: envelope.body_id.clone(),
+        capability_id: envelope.capability_id.clone(),
+        execution_mode: mode,
+        trace_id: envelope.trace_id.clone(),
+        caller: submission.caller.clone(),
+        envelope_hash: submission.envelope_hash.clone(),
+        submitted_at: submission.submitted_at,
+        finished_at: now.wall,
+        final_state,
+        evidence_level: EvidenceLevel::Requested,
+        evidence_domain: domain,
+        error_code,
+        message,
+        nearest_pose,
+        command: None,
+        release: None,
+        sent: None,
+        would_send: None,
+        planned: None,
+        claim: None,
+        stop: None,
+        verification: None,
+    }
+}
