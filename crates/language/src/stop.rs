@@ -36,7 +36,10 @@ pub(crate) fn find(tokens: &[Token], context: &Context) -> Option<Reading> {
     let insists = tokens.iter().filter(|token| token.word == No).count() > 1
         || said.has(Not) && context.plan().is_some();
     let protests = insists && said.within(PADDING.and(PAUSES).and(words![No, Not]));
-    (found || protests && context.pending().is_none()).then_some(Reading::Stop { emergency })
+    let warns = tokens.iter().any(|token| token.is(Slow, shade::CAREFUL))
+        && said.within(PADDING.and(PAUSES).and(words![Slow]));
+    (found || warns || protests && context.pending().is_none())
+        .then_some(Reading::Stop { emergency })
 }
 
 fn is_trap(before: &[Token], stop: &Token, after: &[Token]) -> bool {
@@ -50,7 +53,10 @@ fn is_trap(before: &[Token], stop: &Token, after: &[Token]) -> bool {
     let next = following.next();
     let (earlier, later) = (words_in(before), words_in(after));
     let around = earlier.and(later);
-    if previous == Some(Not) || previous == Some(Place) && earlier.has(Not) && earlier.has(At) {
+    if stop.is(Wait, shade::TIMED)
+        || previous == Some(Not)
+        || previous == Some(Place) && earlier.has(Not) && earlier.has(At)
+    {
         return true;
     }
     if stop.is(Halt, shade::ALARM) {
@@ -105,14 +111,15 @@ fn calls_off(before: &[Token], after: &[Token], context: &Context) -> bool {
     {
         return false;
     }
+    let unknowns = after.iter().filter(|token| token.word == Unknown).count();
     let running = context.plan().map_or(&[][..], |plan| &plan.steps);
     let banned = |step: &Step| before.iter().chain(after).any(|token| names(token, step));
     let ended = said.any(words![Le, More, Farther])
         || after.last().is_some_and(|last| last.is(Filler, shade::FINAL));
-    let nowhere = words_in(after).without(PADDING).within(words![Go, Move]);
+    let nowhere = said.without(PADDING).within(words![Go, Move, Lead, First]);
     let no_longer = (ended || nowhere) && words_in(after).any(MOTION.without(words![More]));
     running.iter().any(banned)
-        || no_longer && !said.has(Place) && !(said.has(Unknown) && said.has(GoTo))
+        || no_longer && !said.has(Place) && unknowns <= if said.has(GoTo) { 0 } else { 4 }
 }
 
 fn names(token: &Token, step: &Step) -> bool {

@@ -137,7 +137,9 @@ impl Settler<'_> {
     /// The "B" of "meeting room A, sorry, B".
     fn sibling(&self, rest: &[Token]) -> Option<(String, usize)> {
         let part = |token: &Token| {
-            matches!(token.word, Unknown | Number) || token.is(Article, shade::INDEFINITE)
+            matches!(token.word, Unknown | Number)
+                || token.is(Article, shade::INDEFINITE)
+                || SIDES.has(token.word) && token.value == shade::INITIAL
         };
         let length = rest.iter().take(2).take_while(|token| part(token)).count();
         let ends = word_at(rest, length)
@@ -175,17 +177,22 @@ impl Settler<'_> {
                 token.value == shade::BY
                     && matches!(next, Some(Length | Angle | Number | Little | Scale))
             }
+            Around => matches!(next, Some(Length | Time)),
             To => next.is_some_and(|word| SIDES.has(word)),
             Wait => next == Some(Comma) && last_said(words![Comma]) == Some(No),
             // "Go to the door and meet the guests".
-            Escort
-                if last_said(words![And, To, GoTo]).is_some_and(|word| DESTINATIONS.has(word)) =>
+            Escort | Purpose
+                if (token.word == Escort || token.value == shade::FOR_PEOPLE)
+                    && last_said(words![And, To, GoTo, Go, Move, Comma])
+                        .is_some_and(|word| DESTINATIONS.has(word)) =>
             {
                 let people = rest[1..]
                     .iter()
-                    .take_while(|t| t.is(Remark, shade::PERSON) || PADDING.has(t.word))
+                    .take_while(|t| {
+                        t.is(Remark, shade::PERSON) || t.han && t.word == Me || PADDING.has(t.word)
+                    })
                     .count();
-                return (next == Some(Remark) && people > 0).then_some(1 + people);
+                return (matches!(next, Some(Remark | Me)) && people > 0).then_some(1 + people);
             }
             Purpose if token.value != shade::WAIT_FOR_ME || next != Some(Time) => {
                 let done =
@@ -250,6 +257,7 @@ impl Settler<'_> {
             Cancel if runs_on && next != Some(And) => Skip,
             Purpose if token.value == shade::WAIT_FOR_ME && next == Some(Time) => Wait,
             Undo if matches!(next, Some(Length | Angle | Little | Scale | Same)) => Opposite,
+            Retract if next == Some(Place) && !token.han => Skip,
             // "Wait a second" is a step between steps, and elsewhere only an interruption.
             Wait if token.value > 0.0
                 && token.value != shade::GERUND
@@ -267,6 +275,13 @@ impl Settler<'_> {
             {
                 Yes
             }
+            Forward | Backward | Left | Right
+                if token.value == shade::INITIAL
+                    && !matches!(next, Some(Length | Angle | Number)) =>
+            {
+                Unknown
+            }
+            Yaw if matches!(next, Some(Angle | Number)) && opens => Turn,
             Front if opens && (before_amount || next.is_none()) => Forward,
             Front => Beforehand,
             Rear if opens && before_amount => Backward,
@@ -288,10 +303,11 @@ impl Settler<'_> {
 
 /// How many tokens at the start of `rest` look like the name of a place that the site does not have.
 fn unknown_name(rest: &[Token]) -> Option<usize> {
-    let part = words![Unknown, Remark, Me, Number, Suffix, Place];
+    let part = words![Unknown, Remark, Me, Number, Suffix, Place, Charger];
     let length = rest.iter().take_while(|token| part.has(token.word)).count();
     let name = words_in(&rest[..length]);
-    let after_known_name = word_at(rest, 0) == Some(Place);
+    let after_known_name = word_at(rest, 0) == Some(Place)
+        || rest[0].word == Charger && word_at(rest, 1) != Some(Unknown);
     (length <= MAX_UNKNOWN_NAME && name.any(words![Unknown, Remark]) && !after_known_name)
         .then_some(length)
 }

@@ -86,9 +86,10 @@ fn opens_command(remark: &[Token], next: &Token) -> bool {
                     || remark.len() > 2
                         && last.word == Remark
                         && last.span.len() > 1
-                        && last.value == 0.0);
+                        && last.value == shade::PREDICATE);
     }
-    let ended = words![Place, Here, There].has(last.word) || last.is(Remark, 0.0);
+    let ended = words![Place, Here, There].has(last.word)
+        || last.word == Remark && !is_copula(last) && last.value != shade::PERSON;
     ended
         && remark.iter().any(is_copula)
         && (next.word == Please
@@ -128,6 +129,12 @@ fn is_remark(segment: &[Token], robot_addressed_next: bool) -> bool {
     let mut content =
         segment.iter().filter(|token| !PADDING.and(PAUSES).has(token.word) && token.word != Lead);
     let Some(opener) = content.next() else { return false };
+    // Without a predicate it may be one more destination, which must not be dropped: "the kitchen, the loading bay".
+    let predicate = |token: &Token| token.is(Remark, shade::PREDICATE);
+    let states = words
+        .any(words![Le, Ma, At, Is, Arrive, Purpose, Lead, For, Here, Wait, GoTo, Go])
+        || segment.iter().any(is_copula)
+        || content.clone().next().map_or(predicate(opener), |_| content.clone().any(predicate));
     // 等 with a person is a reason, but with a time or an arrival it is a step or a condition.
     if (0..segment.len()).any(|i| {
         segment[i].word == Wait && matches!(word_at(segment, i + 1), Some(Lead | Ma | Comma | At))
@@ -141,10 +148,7 @@ fn is_remark(segment: &[Token], robot_addressed_next: bool) -> bool {
     if others_trip {
         allowed = allowed.and(words![Go, GoTo]);
     }
-    // "Mum, go to the door" is said to someone else, and "The note: go to the door" quotes.
-    let calls = (opener.word == Me || opener.is(Remark, shade::PERSON))
-        && content.next().is_none()
-        && !words.has(Lead);
+    // "The note: go to the door" quotes.
     let quotes = segment.last().is_some_and(|last| last.is(Comma, shade::COLON));
     let sends = segment
         .windows(2)
@@ -153,7 +157,8 @@ fn is_remark(segment: &[Token], robot_addressed_next: bool) -> bool {
     words.within(CHATTER.and(allowed))
         && (words.any(words![Remark, Me])
             || opener.word == Purpose && opener.value != shade::WAIT_FOR_ME && !words.has(Place))
-        && !(calls || quotes || sends && !others_trip)
-        && !matches!(opener.word, Arrive | And | Is | Wait | To | Charger)
+        && states
+        && !(quotes || sends && !others_trip)
+        && !matches!(opener.word, Arrive | And | Is | Wait | To | At | Charger)
         && !(opener.word == Purpose && words.has(Place))
 }

@@ -85,6 +85,10 @@ impl Reviser<'_> {
             && !clause.has(To);
         let during_trip = clause.kind() != Some(Kind::Trip)
             && self.kept.last().is_some_and(|c| c.kind() == Some(Kind::Trip));
+        // "Not before…" orders rather than forbids.
+        if clause.marks.any(words![Before, After]) {
+            return None;
+        }
         let keep_going = clause.has(Stop) && !clause.has_slots();
         if keep_going {
             return Some(());
@@ -169,6 +173,9 @@ impl Reviser<'_> {
         if fits {
             if measured(clause) {
                 last.marks = last.marks.without(words![Little]);
+            }
+            if last.has(Again) {
+                last.marks.add(Same);
             }
             last.inherit(clause);
             last.marks = last.marks.and(clause.marks);

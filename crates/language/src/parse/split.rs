@@ -33,7 +33,7 @@ pub(super) fn clauses(tokens: &[Token]) -> Option<Sentence> {
     if open
         .marks
         .any(words![Not, Skip, No, Correct, Retract, Cancel, Before, After, Beforehand, Is])
-        || open.link.has(But)
+        || open.link.has(But) && open.speed.is_none()
     {
         return None;
     }

@@ -63,6 +63,11 @@ pub(super) fn group(tokens: &[Token]) -> Vec<Token> {
     grouped
 }
 
+/// Drops the noise that converting units leaves in the last digits.
+fn tidy(value: f64) -> f64 {
+    (value * 1e9).round() / 1e9
+}
+
 struct Reader<'a> {
     tokens: &'a [Token],
     at: usize,
@@ -114,7 +119,7 @@ impl<'a> Reader<'a> {
         }
         match word {
             Length => Some((Mps, value)),
-            Angle => Some((RadPerS, value.to_radians())),
+            Angle => Some((RadPerS, tidy(value.to_radians()))),
             _ => None,
         }
     }
@@ -163,7 +168,7 @@ impl<'a> Reader<'a> {
             }
         });
         let value = number * unit.value + rest.unwrap_or(0.0).copysign(number);
-        (word, (value * 1e9).round() / 1e9)
+        (word, tidy(value))
     }
 
     /// "(1, 2)", "x=1 y=2 yaw=90°", "坐标 1 2", "go to 1, 2".
@@ -182,7 +187,9 @@ impl<'a> Reader<'a> {
         let y = self.coordinate(Y)?;
         let introduced = before.is_some_and(|word| words![GoTo, To, Return].has(word))
             && (separated || before == Some(GoTo));
-        let mut yaw = self.attempt(|reader| reader.yaw(bracketed));
+        let mut yaw = self.attempt(|reader| {
+            reader.yaw(bracketed || !labelled && reader.at + 2 >= reader.tokens.len())
+        });
         if bracketed {
             self.take(Close)?;
             yaw = yaw.or_else(|| self.attempt(|reader| reader.yaw(false)));
@@ -207,7 +214,7 @@ impl<'a> Reader<'a> {
         }
         let value = self.signed()?;
         Some(match self.take(Degrees) {
-            Some(unit) => ((value * unit.value).to_radians() * 1e9).round() / 1e9,
+            Some(unit) => tidy((value * unit.value).to_radians()),
             None if value.abs() > TAU => value.to_radians(),
             None => value,
         })

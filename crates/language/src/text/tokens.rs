@@ -6,7 +6,7 @@ use super::atoms::{self, Atom, Spanned};
 use super::lexicon::{LEXICON, Sense};
 use super::quantities;
 use super::trie::{Key, key};
-use super::word::{INTRODUCERS, STOPS, Word, Words};
+use super::word::{INTRODUCERS, STOPS, Word, Words, words};
 use crate::places::Places;
 
 const WORD_COST: u32 = 10;
@@ -110,7 +110,7 @@ fn mend(atom: &mut Atom, places: Option<&Places>) {
     if let Some(stem) = typed.strip_suffix('s')
         && LEXICON
             .prefixes(&[key(&Atom::Word(stem.into()))])
-            .any(|(_, senses)| senses[0].0 == Word::Remark)
+            .any(|(_, senses)| matches!(senses[0].0, Word::Remark | Word::Device))
     {
         typed.pop();
         return;
@@ -140,6 +140,7 @@ fn cut<'a>(atoms: &[Spanned], places: Option<&'a Places>) -> Vec<Arrival<'a>> {
     for from in 0..atoms.len() {
         let so_far = best[from].cost;
         // Among equal cuts the later offer wins, which favours long words early in the sentence.
+        let mut grammar_words = Vec::new();
         let mut offer = |length: usize, cost: u32, piece| {
             if so_far.saturating_add(cost) <= best[from + length].cost {
                 best[from + length] = Arrival { cost: so_far.saturating_add(cost), from, piece };
@@ -153,16 +154,20 @@ fn cut<'a>(atoms: &[Spanned], places: Option<&'a Places>) -> Vec<Arrival<'a>> {
                 matches!(last, Word::Article | Word::Filler | Word::Quote | Word::Back);
             place_expected[from + length] |=
                 INTRODUCERS.has(last) || transparent && place_expected[from];
+            if !words![Remark, Device, Suffix, Other, Purpose, Filler, Chat].has(senses[0].0) {
+                grammar_words.push(length);
+            }
             offer(length, WORD_COST, Piece::Entry(senses));
         }
         let Some(places) = places else { continue };
-        // A name that is also a word is a name only where one is expected, so none can hide a stop.
+        // A name that is also a word of the grammar is a name only where one is expected, so none can hide a stop.
         let expected = place_expected[from];
         for (length, owners) in places.spelled(&keys[from..]) {
             if expected || !holds_stop(&keys[from..from + length]) {
+                let wins = expected || !grammar_words.contains(&length);
                 offer(
                     length,
-                    if expected { WORD_COST - 1 } else { WORD_COST + 1 },
+                    if wins { WORD_COST - 1 } else { WORD_COST + 1 },
                     Piece::Place(owners),
                 );
             }

@@ -104,6 +104,16 @@ pub(crate) mod shade {
     pub const FINAL: f64 = 1.0;
     /// `Remark` and `Me`: "is", "it's", "I'm", which show that a remark is a clause of its own.
     pub const COPULA: f64 = 2.0;
+    /// Directions: the "l" of "l 90", which is only a letter without its amount.
+    pub const INITIAL: f64 = 1.0;
+    /// `Slow`: "careful", which alone is a warning.
+    pub const CAREFUL: f64 = 1.0;
+    /// `Wait`: "rest" and 数, which mean nothing without a time.
+    pub const TIMED: f64 = -1.0;
+    /// `Purpose`: 找, which is within a base's power only for people.
+    pub const FOR_PEOPLE: f64 = 2.0;
+    /// `Remark`: what is said of a person or a thing.
+    pub const PREDICATE: f64 = 3.0;
     /// `GoTo`: 到, which may complete another verb.
     pub const COMPLEMENT: f64 = 1.0;
     /// Verbs: "going", which commands nothing by itself.
