@@ -15,6 +15,7 @@ mod remote;
 mod settings;
 mod wording;
 
+pub use chat::stop::direct_stop_reply;
 pub use model::Models;
 pub use remote::{Events, Remote};
 pub use settings::Settings;

@@ -2,6 +2,9 @@
 
 mod audit;
 mod context;
+mod eval;
+mod say;
+mod understand;
 
 use clap::{Parser, Subcommand};
 use context::Context;
@@ -22,6 +25,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Say something to the robot, and wait for the outcome
+    Say(say::Args),
+    /// Print what chat would act on, for each JSON line of standard input
+    Understand(understand::Args),
+    /// Score the grammar, alone or with a model, on labelled sentences
+    Eval(eval::Args),
     /// Verify, read and export the record of what the robots did
     #[command(subcommand)]
     Ledger(audit::Command),
@@ -30,6 +39,9 @@ enum Command {
 fn run(cli: Cli) -> anyhow::Result<bool> {
     let context = &Context::new(cli.home, cli.json)?;
     match cli.command {
+        Command::Say(args) => say::run(args, context),
+        Command::Understand(args) => understand::run(args, context),
+        Command::Eval(args) => eval::run(args, context),
         Command::Ledger(command) => audit::run(command, context),
     }
 }

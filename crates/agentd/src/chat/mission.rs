@@ -9,7 +9,7 @@ use crate::card::OpenCard;
 use crate::wording::{number, phrase};
 use contracts::api::BodyStatus;
 use contracts::{Command, Envelope, FinalState, Mode, Receipt, Timestamp};
-use language::{Plan, Speed, Step};
+use language::{Plan, Reading, Reason, Speed, Step};
 use serde_json::json;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
@@ -37,6 +37,8 @@ pub fn prepare(card: &OpenCard, body: &Body, plan: &Plan) -> Result<Prepared, St
 pub fn start(mut card: OpenCard, body: Arc<Body>, plan: Plan) {
     let lang = card.card.lang;
     if body.state().mission.is_some() {
+        // "Again" could now mean either command.
+        body.state().context.note(&Reading::NoMotion(Reason::NotUnderstood));
         return card.finish(CardState::Refused, phrase!(lang, "plan.busy"));
     }
     let prepared = match prepare(&card, &body, &plan) {

@@ -15,13 +15,12 @@ use crate::body::{Body, Halt, Offer};
 use crate::card::OpenCard;
 use crate::wording::phrase;
 use contracts::{Problem, code};
-use language::{Lang, Plan, Question, Reading, Reason};
+use language::{Lang, MAX_CHARACTERS, Plan, Question, Reading, Reason};
 use serde_json::json;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 use tokio::sync::watch;
 
-const MAX_TEXT_CHARS: usize = 2000;
 const OFFER_STANDS: Duration = Duration::from_secs(120);
 const UTTERANCES_REMEMBERED: usize = 4;
 
@@ -46,7 +45,7 @@ pub fn accept(
         body_id: body.id.clone(),
         source,
         lang: Lang::of(&text),
-        text: text.chars().take(MAX_TEXT_CHARS).collect(),
+        text: text.chars().take(MAX_CHARACTERS).collect(),
         understood: Understood { model: None, reading: reading.clone(), answers: None },
         state: CardState::Pending,
         steps: Vec::new(),
@@ -78,8 +77,8 @@ fn check_text(text: &str) -> Result<(), Problem> {
     if text.trim().is_empty() {
         return Err(code::BAD_REQUEST.because("the message is empty"));
     }
-    if text.chars().count() > MAX_TEXT_CHARS {
-        let message = format!("a message may have {MAX_TEXT_CHARS} characters at most");
+    if text.chars().count() > MAX_CHARACTERS {
+        let message = format!("a message may have {MAX_CHARACTERS} characters at most");
         return Err(code::TOO_LARGE.because(message));
     }
     Ok(())

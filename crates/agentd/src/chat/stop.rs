@@ -118,8 +118,7 @@ pub fn begin(mut card: OpenCard, only: Option<Arc<Body>>, emergency: bool) {
             }
         };
         let (state, first) = if !answer.unreachable.is_empty() {
-            let bodies = wording::list(lang, &answer.unreachable);
-            (CardState::Failed, phrase!(lang, "stop.unreachable", bodies = bodies))
+            direct_stop_reply(lang, &answer)
         } else if settle(&agent, &bodies).await {
             attach_receipts(&mut card, &answer.stopping).await;
             (CardState::Done, phrase!(lang, "stop.at_rest"))
@@ -134,6 +133,17 @@ pub fn begin(mut card: OpenCard, only: Option<Arc<Body>>, emergency: bool) {
         };
         card.finish(state, reply);
     });
+}
+
+/// What rosclawd's answer alone says of a stop: that it is on its way, or cannot be.
+pub fn direct_stop_reply(lang: Lang, answer: &StopAnswer) -> (CardState, String) {
+    match &answer.unreachable[..] {
+        [] => (CardState::Done, phrase!(lang, "stop.sent")),
+        bodies => {
+            let bodies = wording::list(lang, bodies);
+            (CardState::Failed, phrase!(lang, "stop.unreachable", bodies = bodies))
+        }
+    }
 }
 
 async fn attach_receipts(card: &mut OpenCard, action_ids: &[String]) {
