@@ -6,8 +6,11 @@ use contracts::api::{BodyStatus, CapabilityInfo};
 use language::{Context, Plan};
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use tokio::sync::watch;
+
+/// How late the news of a stop from elsewhere may be.
+const STOP_NEWS_LAG: Duration = Duration::from_millis(250);
 
 pub struct Body {
     pub id: String,
@@ -25,6 +28,8 @@ pub struct State {
     pub history: VecDeque<String>,
     pub mission: Option<Arc<Mission>>,
     pub offer: Option<Offer>,
+    /// Our last action with a receipt, which the pushed status may show for a moment longer.
+    pub last_action: Option<String>,
     /// Where the last mission began.
     pub origin: Option<Pose>,
     /// Why agentd itself refused the last command. Such a refusal has no receipt.
@@ -55,6 +60,8 @@ pub struct Mission {
     pub halt: watch::Sender<Option<Halt>>,
     /// The action that is submitted and has no receipt yet.
     pub in_flight: Mutex<Option<String>>,
+    /// When that action was submitted, if it is the very first step.
+    pub opened: Mutex<Option<Instant>>,
     pub ended: watch::Sender<bool>,
 }
 
@@ -77,7 +84,10 @@ impl Body {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.state().mission.is_some() || self.live().action.is_some()
+        let (state, live) = (self.state(), self.live());
+        let action_id = live.action.as_ref().map(|action| &action.action_id);
+        state.mission.is_some()
+            || action_id.is_some_and(|id| state.last_action.as_ref() != Some(id))
     }
 
     /// Voids every offer, pending call and unsubmitted step. Returns the mission that it ends.
@@ -97,6 +107,12 @@ impl Body {
             return None;
         }
         state.stops_known = stops;
+        // The stop may have come before this mission. If not, the gate ends the mission itself.
+        let opened = state.mission.as_ref().and_then(|mission| *lock(&mission.opened));
+        if opened.is_some_and(|opened| opened.elapsed() < STOP_NEWS_LAG) {
+            self.voided.send_replace(Halt::Stop);
+            return None;
+        }
         state.context.note(&language::Reading::Stop { emergency: false });
         drop(state);
         self.halt(Halt::Stop)

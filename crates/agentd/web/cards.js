@@ -44,7 +44,9 @@ export class Conversation {
     if (!old && where === "append") this.#list.querySelector(".choices")?.remove();
     const newest = old ? !old.item.nextSibling : where === "append" || this.#shown.size === 0;
     if (card.state === "offering" && newest) {
-      const choices = [words.yes, words.no].map((word) => button(word, () => this.#say(word, card.id)));
+      const choices = [words.yes, words.no].map((word) =>
+        button(word, () => this.#say(word, card.id)),
+      );
       answer.append(element("p", "row choices", ...choices));
     }
     if (old) old.item.replaceWith(item);
@@ -71,7 +73,11 @@ export class Conversation {
       ? [receipt.final_state, receipt.evidence_level, receipt.evidence_domain]
       : [words.phases[phase]];
     const badges = states.filter((state) => state !== "NONE").map(badge);
-    const item = element("li", "step", element("p", "row", element("strong", "", label), ...badges));
+    const item = element(
+      "li",
+      "step",
+      element("p", "row", element("strong", "", label), ...badges),
+    );
     if (receipt) item.append(...evidence(receipt, words));
     if (phase === "awaiting_approval" && this.consoleUrl.startsWith("http")) {
       const link = element("a", "", words.console);

@@ -83,7 +83,8 @@ export class MapView {
       pen.stroke();
     };
     const goal = body.action?.command?.target;
-    if (goal) disc(goal.x, goal.y, body.action?.tolerance.position_error_m ?? 0, `${COLOUR.goal}33`);
+    if (goal)
+      disc(goal.x, goal.y, body.action?.tolerance.position_error_m ?? 0, `${COLOUR.goal}33`);
     line(this.path, COLOUR.goal);
     for (const [x, y] of this.scan) disc(x, y, 1.5 * pixel, COLOUR.scan);
     for (const { pose } of this.places) disc(pose.x, pose.y, 4 * pixel, COLOUR.place);
@@ -91,7 +92,13 @@ export class MapView {
       const { x, y, yaw } = body.condition.pose;
       const radius = Math.max(body.radius_m, 7 * pixel);
       disc(x, y, radius, COLOUR.robot);
-      line([[x, y], [x + radius * Math.cos(yaw), y + radius * Math.sin(yaw)]], "#fff");
+      line(
+        [
+          [x, y],
+          [x + radius * Math.cos(yaw), y + radius * Math.sin(yaw)],
+        ],
+        "#fff",
+      );
     }
     if (this.places.length <= MAX_LABELS) this.#label(pen, metres, body.radius_m);
   }

@@ -12,6 +12,7 @@ use std::path::PathBuf;
 const MAX_LINE_BYTES: u64 = 16 << 20;
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Args {
     /// The places [default: the home's, or else those of the built-in arena]
     #[arg(long, value_name = "FILE")]

@@ -124,8 +124,10 @@ impl Run {
         // No await parts the check above from this, so a stop either ends the mission here or
         // finds the action that it has to chase.
         *lock(&self.handle.in_flight) = Some(envelope.action_id.clone());
+        *lock(&self.handle.opened) = (index == 0).then_some(began);
         let answer = self.submit(index, &envelope).await;
-        *lock(&self.handle.in_flight) = None;
+        *lock(&self.handle.opened) = None;
+        self.body.state().last_action = lock(&self.handle.in_flight).take();
 
         let receipt = answer.as_ref().ok();
         let fields = json!({

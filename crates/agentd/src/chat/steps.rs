@@ -303,3 +303,6 @@ pub fn command_label(site: &Site, lang: Lang, command: Command) -> String {
         Command::Turn { angle_rad, .. } => turn_label(lang, angle_rad),
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -6,7 +6,7 @@ use crate::api::{CardState, CardStep, StepPhase};
 use crate::body::{Body, Halt, Mission};
 use crate::card::OpenCard;
 use crate::wording::{self, phrase};
-use contracts::api::{BodyStatus, StopAnswer};
+use contracts::api::{BodyStatus, Phase, StopAnswer};
 use language::{Lang, Plan};
 use serde_json::json;
 use std::sync::Arc;
@@ -71,31 +71,29 @@ pub async fn see_out(agent: &Agent, mission: &Mission) {
 async fn settle(agent: &Agent, bodies: &[Arc<Body>]) -> bool {
     let ours = |status: &&BodyStatus| bodies.iter().any(|body| body.id == status.body_id);
     let settled = async {
-        loop {
-            let Ok(status) = agent.client.status().await else { return false };
-            let statuses: Vec<_> = status.bodies.iter().filter(ours).collect();
-            if statuses.iter().any(|body| !body.condition.link_up) {
-                return false;
+        while let Ok(status) = agent.client.status().await {
+            let verdicts: Option<Vec<bool>> = status.bodies.iter().filter(ours).map(rest).collect();
+            match verdicts {
+                Some(verdicts) => return verdicts.iter().all(|at_rest| *at_rest),
+                None => sleep(LOOK_EVERY).await,
             }
-            // Someone else may have started the next action, which is no longer ours to wait for.
-            let stopped = |body: &&BodyStatus| !body.condition.stopping;
-            if statuses.iter().all(stopped) {
-                let idle = statuses.iter().all(|body| body.action.is_none());
-                let at_rest = statuses.iter().all(|body| body.condition.at_rest);
-                let ending =
-                    statuses.iter().filter_map(|body| body.action.as_ref()).any(|action| {
-                        use contracts::api::Phase::{Recording, Stopping};
-                        matches!(action.phase, Stopping | Recording)
-                    });
-                let moves = statuses.iter().any(|body| body.mode.moves_body());
-                if !ending && (at_rest || !idle || !moves) {
-                    return at_rest;
-                }
-            }
-            sleep(LOOK_EVERY).await;
         }
+        false
     };
     timeout(SETTLE_WITHIN, settled).await.unwrap_or(false)
+}
+
+/// Whether a stopped body is at rest; `None` while that is worth waiting for.
+fn rest(body: &BodyStatus) -> Option<bool> {
+    let at_rest = body.condition.at_rest;
+    match body.action.as_ref().map(|action| action.phase) {
+        _ if !body.condition.link_up => Some(false),
+        _ if body.condition.stopping => None,
+        Some(Phase::Stopping | Phase::Recording) => None,
+        None if body.mode.moves_body() && !at_rest => None,
+        // The next action may have begun already, or the body is not ours to stop.
+        _ => Some(at_rest),
+    }
 }
 
 /// Stops one body, or with `None` all.
