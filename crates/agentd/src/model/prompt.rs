@@ -1,6 +1,8 @@
 //! What a model is asked, and how its answer is checked.
 
-use language::{Manner, MoveDirection, PlaceNames, Plan, Reading, Reason, Step, TurnDirection};
+use language::{
+    Lang, Manner, MoveDirection, PlaceNames, Plan, Reading, Reason, Step, TurnDirection,
+};
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 use std::collections::HashSet;
@@ -20,13 +22,15 @@ PLACE is an id from the list below, or "" for any action but goto. The amount is
 Answer unknown unless the person is clearly telling this robot to do these things now: for questions, negations, conditions, stories, other devices, and places that are not listed.
 Places:"#;
 
-/// None of them names a place, since each site has its own.
 const EXAMPLES: [(&str, &str, f64); 4] = [
     ("play some jazz", "unknown", 0.0),
     ("scoot ahead a couple of metres", "forward", 2.0),
     ("明天会下雨吗", "unknown", 0.0),
     ("往右手边偏个三十度", "right", 30.0),
 ];
+
+/// Examples that are filled in with the site's own places.
+const TRIPS: [&str; 2] = ["麻烦你溜达到{}那头", "time you trundled over to the {}"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -55,9 +59,18 @@ impl<'a> Prompt<'a> {
             places.iter().map(|place| format!("\n{}: {}", place.id, place.names.join(", ")));
         let system = INSTRUCTIONS.to_owned() + &listed.collect::<String>();
         let mut messages = vec![json!({"role": "system", "content": system})];
-        for (said, action, amount) in EXAMPLES {
-            let answer =
-                format!(r#"{{"steps":[{{"action":"{action}","place":"","amount":{amount}}}]}}"#);
+        let fixed = EXAMPLES.map(|(said, action, amount)| (said.to_owned(), action, "", amount));
+        let trips =
+            TRIPS.iter().zip([places.first(), places.last()]).filter_map(|(words, place)| {
+                let PlaceNames { id, names } = place?;
+                let name = names.iter().find(|name| Lang::of(name) == Lang::of(words));
+                Some((words.replace("{}", name.or(names.first())?), "goto", id.as_str(), 0.0))
+            });
+        for (said, action, place, amount) in fixed.into_iter().chain(trips) {
+            let place = json!(place);
+            let answer = format!(
+                r#"{{"steps":[{{"action":"{action}","place":{place},"amount":{amount}}}]}}"#
+            );
             messages.push(json!({"role": "user", "content": said}));
             messages.push(json!({"role": "assistant", "content": answer}));
         }
