@@ -17,7 +17,7 @@ pub fn explain(db: &Connection, key: &RowKey, tip: Tip, bad: Stored<'_>) -> Resu
         if other.prev == tip.head && (Stored { seq, ..other }).check(Some(key)).is_ok() {
             rightful = Some(other.seq);
         }
-        if other.seq > seq && row::link(&tip.head, other.body) == bad.hash {
+        if row::link(&tip.head, other.body) == bad.hash && !other.fits_its_hash() {
             rightful_body = Some(other.seq);
         }
         repeats |= other.hash == bad.hash;

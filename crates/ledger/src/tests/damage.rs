@@ -43,6 +43,8 @@ fn names_the_first_bad_row_and_the_kind_of_damage() {
         (format!("DELETE FROM events WHERE seq = 5; {}", shift(6, -1)), Deleted, 5),
         (renumber(4, 99) + &renumber(7, 4) + &renumber(99, 7), Reordered, 4),
         (renumber(4, 99), Reordered, 4),
+        (renumber(4, 99) + &set(5, "body = '{}'"), Reordered, 4),
+        (renumber(4, 99) + &set(99, "mac = zeroblob(32)"), Deleted, 4),
         (shift(4, 10), Reordered, 4),
         (swap_bodies.into(), Reordered, 3),
         (copy_row(2, 13), Forged, 13),
@@ -63,6 +65,29 @@ fn names_the_first_bad_row_and_the_kind_of_damage() {
         refusal(good.after("DELETE FROM events WHERE seq = 2").verify()),
         "the ledger fails verification at row 2 (deleted): it is missing"
     );
+}
+
+#[test]
+fn an_edited_row_with_a_twin_is_not_called_reordered() {
+    let folder = Folder::with(&[stop(None), stop(None)]);
+    folder.sql("UPDATE events SET body = '{}' WHERE seq = 1");
+    assert_eq!(damage(folder.verify()), (Edited, Some(1)));
+}
+
+/// A change here would make every existing ledger fail verification.
+#[test]
+fn the_hash_and_hmac_of_a_row_keep_their_format() {
+    use {hmac::Mac, sha2::Digest, sha2::Sha256};
+    let folder = Folder::with(&[finished(receipt("a"))]);
+    let keys = Keys::read(folder.dir()).unwrap();
+    let db = crate::database::read_only(folder.dir()).unwrap();
+    let (hash, mac, body): (Vec<u8>, Vec<u8>, String) =
+        db.query_one("SELECT hash, mac, body FROM events", [], |row| row.try_into()).unwrap();
+    let hashed = [&Sha256::digest(&keys.ledger_id), body.as_bytes()].concat();
+    assert_eq!(hash, Sha256::digest(hashed).to_vec());
+    let texts = b"\xFFtFINISHED\xFFta\xFFn\xFFtturtlebot3\xFFtCOMPLETED\xFFtagentd\xFFi";
+    let covered = [&1_i64.to_be_bytes(), &*hash, texts, &4000_i64.to_be_bytes(), b"\xFFn"].concat();
+    keys.for_rows().chain_update(covered).verify_slice(&mac).unwrap();
 }
 
 #[test]

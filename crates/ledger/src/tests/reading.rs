@@ -137,6 +137,9 @@ fn no_question_is_answered_from_an_edited_row() {
         assert_eq!(damage(reader.rows(|_| Continue(()))), (Edited, Some(3)));
         assert_eq!(reader.story("a1").unwrap().len(), 3);
     }
+    folder.sql("UPDATE events SET action_id = 'other' WHERE seq = 6");
+    let keyless = Reader::open(folder.dir()).unwrap();
+    assert_eq!(damage(keyless.receipt("other")), (IndexAltered, Some(6)));
 }
 
 #[test]

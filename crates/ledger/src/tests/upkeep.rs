@@ -60,6 +60,7 @@ fn a_restore_does_not_bring_back_an_older_posture() {
     let later =
         Posture { unsettled: ["tb3".into()].into(), ..posture(&["tb3"], &["tb3"], &["a9"]) };
     folder.open().append(&[entry(Event::Posture(later.clone()))]).unwrap();
+    copy.open().append(&[submitted("moves nothing", "FIXTURE")]).unwrap();
     folder.remove(&[DATABASE, KEYS, CHECKPOINT]);
     // As an earlier attempt that crashed would leave it.
     fs::create_dir_all(folder.file("ledger.next/half")).unwrap();
