@@ -3,7 +3,13 @@
 mod audit;
 mod context;
 mod eval;
+mod operator;
+mod packs;
 mod say;
+mod status;
+mod stop;
+mod submit;
+mod up;
 mod understand;
 
 use clap::{Parser, Subcommand};
@@ -25,8 +31,29 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Start the simulator, rosclawd and agentd, and print the chat link
+    Up(up::Args),
     /// Say something to the robot, and wait for the outcome
     Say(say::Args),
+    /// Stop whatever runs
+    Stop(stop::Args),
+    /// Stop, and refuse all motion until the operator clears the latch
+    Estop(stop::EmergencyArgs),
+    /// Show whether the robot could be sent somewhere now
+    Status,
+    /// Submit an ActionEnvelope, and wait for its receipt
+    Submit(submit::Args),
+    #[command(flatten)]
+    Operator(operator::Command),
+    /// Make, sign, verify and install Robot Packs
+    #[command(subcommand)]
+    Pack(packs::Command),
+    /// Run the simulator alone
+    Sim(sim::Args),
+    /// Run the release daemon alone
+    Rosclawd(rosclawd::Args),
+    /// Run the chat daemon alone
+    Agentd(agentd::Args),
     /// Print what chat would act on, for each JSON line of standard input
     Understand(understand::Args),
     /// Score the grammar, alone or with a model, on labelled sentences
@@ -38,7 +65,18 @@ enum Command {
 
 fn run(cli: Cli) -> anyhow::Result<bool> {
     let context = &Context::new(cli.home, cli.json)?;
+    service::init_logging();
     match cli.command {
+        Command::Up(args) => up::run(args, context),
+        Command::Stop(args) => stop::run(args, context),
+        Command::Estop(args) => stop::run_emergency(args, context),
+        Command::Status => status::run(context),
+        Command::Submit(args) => submit::run(args, context),
+        Command::Operator(command) => operator::run(command, context),
+        Command::Pack(command) => packs::run(command, context),
+        Command::Sim(args) => up::run_simulator(args).map(|()| true),
+        Command::Rosclawd(args) => rosclawd::run(&context.home, args).map(|()| true),
+        Command::Agentd(args) => agentd::run(&context.home, args).map(|()| true),
         Command::Say(args) => say::run(args, context),
         Command::Understand(args) => understand::run(args, context),
         Command::Eval(args) => eval::run(args, context),

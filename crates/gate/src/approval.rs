@@ -1,6 +1,5 @@
 //! Who may release an action with no further question: policy, or an approval given earlier.
 
-use crate::action::Stage;
 use crate::{Gate, check::Checked};
 use contracts::operator::{Area, Grant};
 use contracts::{Authority, FinalState, Mode, Moment, Now, Pose, Problem, Submission};
@@ -113,10 +112,7 @@ impl Gate {
         let Some(state) = self.bodies.get_mut(body_id) else { return };
         state.mission_approval = None;
         if let Some(action_id) = state.action_id.clone()
-            && self
-                .actions
-                .get(&action_id)
-                .is_some_and(|it| !matches!(it.stage, Stage::Running { .. }))
+            && !self.is_running(&action_id)
         {
             self.halt(&action_id, cause, now);
         }

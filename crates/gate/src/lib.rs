@@ -119,11 +119,17 @@ impl Gate {
         self.effects.pop_front()
     }
 
-    /// An executor's last word on an action.
-    pub fn report(&mut self, action_id: &str, observation: &Observation, now: Now) {
-        if matches!(self.actions.get(action_id).map(|it| &it.stage), Some(Stage::Running { .. })) {
+    /// An executor's last word on an action. False if it comes too late to count.
+    pub fn report(&mut self, action_id: &str, observation: &Observation, now: Now) -> bool {
+        let awaited = self.is_running(action_id);
+        if awaited {
             self.conclude(action_id, observation, now);
         }
+        awaited
+    }
+
+    pub fn is_running(&self, action_id: &str) -> bool {
+        self.actions.get(action_id).is_some_and(|it| matches!(it.stage, Stage::Running { .. }))
     }
 
     /// Metres, or radians, that a running action has left to go.

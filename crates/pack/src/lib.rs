@@ -80,6 +80,12 @@ impl VerifiedPack {
 pub fn sign(files: &mut Files, key: &SecretKey) -> Result<Manifest, Error> {
     let manifest = Manifest::read(files)?;
     Capability::read_all(files, &manifest)?;
+    let is_key = |name: &&String| {
+        files.text(name).is_ok_and(|it| SecretKey::from_file_text(name, it).is_ok())
+    };
+    if let Some(name) = files.0.keys().find(is_key) {
+        return Err(Error::new(name, "this is a private key, and would be shipped with the pack"));
+    }
     signature::add(files, key);
     Ok(manifest)
 }

@@ -12,7 +12,7 @@ pub struct Trust {
     keys: Vec<TrustedKey>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TrustedKey {
     pub public_key: PublicKey,
@@ -36,21 +36,25 @@ impl Trust {
 
     /// The built-in list, and the operator's own if that file exists.
     pub fn load(path: &Path) -> Result<Self, Error> {
-        let mut trust = Self::built_in();
-        match fs::read_to_string(path) {
-            Ok(text) => {
-                let own: Self = toml::from_str(&text).map_err(|e| Error::new(path.display(), e))?;
-                check_format(&path.display().to_string(), own.format)?;
-                trust.keys.extend(own.keys);
-            }
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            Err(error) => return Err(Error::new(path.display(), error)),
-        }
-        Ok(trust)
+        let own: Self =
+            toml::from_str(&read_own(path)?).map_err(|e| Error::new(path.display(), e))?;
+        check_format(&path.display().to_string(), own.format)?;
+        Ok(Self::of([Self::built_in().keys, own.keys].concat()))
     }
 
-    pub fn add(&mut self, key: TrustedKey) {
-        self.keys.push(key);
+    /// False if the list held it already.
+    pub fn add(&mut self, key: TrustedKey) -> bool {
+        let is_new = !self.keys.contains(&key);
+        self.keys.extend(is_new.then_some(key));
+        is_new
+    }
+
+    /// The operator's file with one more key, and its comments as they were.
+    pub fn file_text_with(path: &Path, key: TrustedKey) -> Result<String, Error> {
+        let entry = toml::to_string(&key).expect("a flat table");
+        let text = format!("{}\n\n[[keys]]\n{entry}", read_own(path)?.trim_end());
+        toml::from_str::<Self>(&text).map_err(|error| Error::new(path.display(), error))?;
+        Ok(text)
     }
 
     pub fn to_file_text(&self) -> String {
@@ -66,5 +70,12 @@ impl Trust {
             );
             Error::new(SIGNATURE, cause)
         })
+    }
+}
+
+fn read_own(path: &Path) -> Result<String, Error> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(format!("format = {FORMAT}")),
+        text => text.map_err(|error| Error::new(path.display(), error)),
     }
 }

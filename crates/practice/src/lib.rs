@@ -1,1 +1,5 @@
 //! Episodes: what was observed during each action, as MCAP.
+
+mod episode;
+
+pub use episode::{Episode, EpisodeWriter, Error};

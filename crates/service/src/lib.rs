@@ -5,7 +5,7 @@ mod http;
 mod process;
 mod token;
 
-pub use files::{private_dir, write_private};
+pub use files::{open_private, private_dir, write_private, write_whole};
 pub use http::{HttpError, guard, json_body};
-pub use process::{init_logging, shutdown_signal};
+pub use process::{SUPERVISED, init_logging, shutdown_signal};
 pub use token::Token;

@@ -1,6 +1,9 @@
 //! Logs and signals.
 
 use std::io::{self, IsTerminal};
+use std::os::fd::AsFd;
+use tokio::io::AsyncReadExt;
+use tokio::net::unix::pipe;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::filter::LevelFilter;
 
@@ -19,13 +22,21 @@ pub fn init_logging() {
     }
 }
 
-/// Takes over SIGINT, SIGTERM and SIGHUP at once; the future ends on the first of them.
+/// Set for the children of `rosclaw up`, whose standard input is then a pipe that only it holds.
+/// The pipe closes however it dies, on any system.
+pub const SUPERVISED: &str = "ROSCLAW_SUPERVISED";
+
+/// Takes over SIGINT, SIGTERM and SIGHUP at once; the future ends on the first of them, or on
+/// the death of `rosclaw up`.
 pub fn shutdown_signal() -> io::Result<impl Future<Output = ()>> {
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
     let mut hangup = signal(SignalKind::hangup())?;
+    let open_pipe = |_| pipe::Receiver::from_owned_fd(io::stdin().as_fd().try_clone_to_owned()?);
+    let supervisor = std::env::var_os(SUPERVISED).map(open_pipe).transpose()?;
     Ok(async move {
         tokio::select! {
+            Some(_) = async { Some(supervisor?.read_u8().await) } => {}
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
             _ = hangup.recv() => {}

@@ -182,7 +182,7 @@ fn free_start(map: &Map, wanted: Pose) -> Option<Pose> {
         .find_map(|radius_m| map.nearest_fit(wanted, radius_m).or_else(|| anywhere(radius_m)))
 }
 
-fn parse_speed(text: &str) -> Result<f64, String> {
+pub fn parse_speed(text: &str) -> Result<f64, String> {
     let speed = text.parse().ok().filter(|speed| SPEEDS.contains(speed));
     speed.ok_or_else(|| format!("expected a number from {} to {}", SPEEDS.start(), SPEEDS.end()))
 }

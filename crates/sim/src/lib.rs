@@ -21,7 +21,7 @@ mod streams;
 mod topics;
 
 pub use bridge::{ConnectionId, Output};
-pub use config::{Args, BridgeProfile, Config, Distro};
+pub use config::{Args, BridgeProfile, Config, Distro, parse_speed};
 pub use control::State;
 pub use faults::Fault;
 pub use server::{run, serve};

@@ -1,0 +1,139 @@
+//! The three listeners: the agents' socket, the operator's socket, and the console.
+
+mod actions;
+mod console;
+mod peer;
+mod stop;
+mod watch;
+
+use crate::core::Core;
+use crate::operators::Operators;
+use crate::settings::{DaemonSettings, Settings};
+use anyhow::{Context, Result};
+use axum::routing::{get, post};
+use axum::{Router, middleware};
+use contracts::{Home, MAX_ENVELOPE_BYTES, code};
+use peer::Peer;
+use service::HttpError;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::os::unix::fs::PermissionsExt;
+use std::{fs, path::Path, sync::Arc};
+use tokio::net::{TcpListener, UnixListener};
+
+type Answer<T> = Result<T, HttpError>;
+type Shared = axum::extract::State<Arc<Api>>;
+
+struct Api {
+    core: Arc<Core>,
+    home: Home,
+    operators: Arc<Operators>,
+    own_uid: u32,
+    agent_uids: Vec<u32>,
+    can_confine: bool,
+    console_url: String,
+    bridge_ports: Vec<u16>,
+}
+
+pub struct Listeners {
+    agents: UnixListener,
+    operator: UnixListener,
+    console: TcpListener,
+    console_url: String,
+}
+
+impl Listeners {
+    pub fn bind(home: &Home, settings: &DaemonSettings) -> Result<Self> {
+        raise_open_file_limit();
+        let address = settings.console.unwrap_or(SocketAddr::from((Ipv4Addr::LOCALHOST, 0)));
+        let console = std::net::TcpListener::bind(address)
+            .with_context(|| format!("the console cannot listen on {address}"))?;
+        console.set_nonblocking(true)?;
+        let mut shown = console.local_addr()?;
+        if shown.ip().is_unspecified() {
+            shown.set_ip(Ipv4Addr::LOCALHOST.into());
+        }
+        // With other users allowed, it is the check on each peer that keeps the rest out.
+        let agents_mode = if settings.agent_uids.is_empty() { 0o600 } else { 0o666 };
+        Ok(Self {
+            agents: bind_socket(&home.socket(), agents_mode)?,
+            operator: bind_socket(&home.admin_socket(), 0o600)?,
+            console: TcpListener::from_std(console)?,
+            console_url: format!("http://{shown}/"),
+        })
+    }
+
+    /// Returns the console's URL.
+    pub fn serve(
+        self,
+        core: Arc<Core>,
+        home: &Home,
+        settings: &Settings,
+        operators: Operators,
+    ) -> String {
+        let endpoints = settings.bodies.values().filter_map(|body| body.endpoint().ok()?);
+        let api = Arc::new(Api {
+            core,
+            home: home.clone(),
+            operators: Arc::new(operators),
+            own_uid: rustix::process::geteuid().as_raw(),
+            agent_uids: settings.daemon.agent_uids.clone(),
+            can_confine: peer::system_can_confine(),
+            console_url: self.console_url.clone(),
+            bridge_ports: endpoints.map(|endpoint| endpoint.port()).collect(),
+        });
+        let agents = agent_routes().layer(middleware::from_fn_with_state(api.clone(), peer::admit));
+        let agents = finish(agents, &api).into_make_service_with_connect_info::<Peer>();
+        let operator = finish(console::routes(), &api);
+        let console = operator.clone().layer(middleware::from_fn(service::guard));
+        tokio::spawn(axum::serve(self.agents, agents).into_future());
+        tokio::spawn(axum::serve(self.operator, operator).into_future());
+        tokio::spawn(axum::serve(self.console, console).into_future());
+        self.console_url
+    }
+}
+
+fn agent_routes() -> Router<Arc<Api>> {
+    Router::new()
+        .route("/v1/actions", post(actions::submit))
+        .route("/v1/actions/{action_id}", get(actions::look_up))
+        .route("/v1/actions/{action_id}/renew", post(actions::renew))
+        .route("/v1/actions/{action_id}/cancel", post(actions::cancel))
+        .route("/v1/stop", post(stop::stop))
+        .route("/v1/estop", post(stop::estop))
+        .route("/v1/status", get(watch::status))
+        .route("/v1/capabilities", get(watch::capabilities))
+        .route("/v1/receipts", get(watch::receipts))
+        .route("/v1/updates", get(watch::updates))
+        .route("/v1/bodies/{body_id}/map.png", get(watch::map_png))
+        .route("/v1/bodies/{body_id}/say", post(watch::say))
+}
+
+fn finish(routes: Router<Arc<Api>>, api: &Arc<Api>) -> Router {
+    routes
+        .fallback(async || HttpError(code::NOT_FOUND.because("There is no such endpoint.")))
+        .layer(axum::extract::DefaultBodyLimit::max(MAX_ENVELOPE_BYTES))
+        .with_state(api.clone())
+}
+
+fn bind_socket(path: &Path, mode: u32) -> Result<UnixListener> {
+    // We hold the home's lock, so a socket that is there is a dead daemon's.
+    let _ = fs::remove_file(path);
+    let listener = UnixListener::bind(path).with_context(|| {
+        format!("cannot listen on {} (a socket's path may have about 100 bytes)", path.display())
+    })?;
+    fs::set_permissions(path, fs::Permissions::from_mode(mode))?;
+    Ok(listener)
+}
+
+/// Idle connections must not use up the descriptors that a stop needs.
+fn raise_open_file_limit() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
+    // macOS reports no maximum, and refuses more than this.
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum.or(Some(10_240)), maximum });
+}
+
+/// Runs work that may wait for the disk or take long, off the thread that answers stops.
+async fn aside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Answer<T> {
+    Ok(tokio::task::spawn_blocking(work).await.map_err(crate::core::shutting_down)?)
+}

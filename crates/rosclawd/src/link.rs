@@ -1,0 +1,167 @@
+//! Each body's connections and driver, on a thread that touches no disk and takes no lock.
+
+use crate::{clock::Clock, settings::Settings};
+use anyhow::Result;
+use contracts::{Pose, Problem};
+use executors::{Driver, Lane, Output};
+use gate::Permit;
+use rosbridge::{Endpoint, Event};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use tokio::sync::{mpsc, oneshot};
+
+pub enum Instruction {
+    Dispatch(Box<Permit>),
+    Halt {
+        action_id: String,
+        cause: Problem,
+    },
+    /// Answered with whether a connection carried it.
+    Stop(Problem, oneshot::Sender<bool>),
+    /// The daemon is failing: stop our own action, and leave anyone else's alone.
+    Abandon,
+    SetPose(Pose),
+    Say(String),
+}
+
+pub struct Handle(mpsc::UnboundedSender<Instruction>);
+
+impl Handle {
+    pub fn send(&self, instruction: Instruction) {
+        // If the link is gone, the gate gives up on its report, and says so in the receipt.
+        let _ = self.0.send(instruction);
+    }
+
+    pub fn stop(&self, cause: Problem) -> oneshot::Receiver<bool> {
+        let (reply, carried) = oneshot::channel();
+        self.send(Instruction::Stop(cause, reply));
+        carried
+    }
+
+    pub fn abandon(&self) {
+        self.send(Instruction::Abandon);
+    }
+}
+
+pub type Reports = mpsc::UnboundedReceiver<(Arc<str>, Output)>;
+
+pub fn spawn_all(
+    settings: &Settings,
+    run_id: &str,
+    unsettled: &BTreeSet<String>,
+    clock: Clock,
+) -> Result<(BTreeMap<String, Handle>, Reports)> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let (reports, report_queue) = mpsc::unbounded_channel();
+    let mut handles = BTreeMap::new();
+    for (id, body) in &settings.bodies {
+        let Some(endpoint) = body.endpoint()? else { continue };
+        let id_prefix = format!("rosclaw-{run_id}-{id}");
+        let mut driver = Driver::new(&body.ros, body.radius_m, body.map.is_none(), id_prefix);
+        if unsettled.contains(id) {
+            driver.stop_orphan();
+        }
+        let (instructions, instruction_queue) = mpsc::unbounded_channel();
+        handles.insert(id.clone(), Handle(instructions));
+        let (body_id, senders, reports) = (id.as_str().into(), Default::default(), reports.clone());
+        let link = Link { body_id, endpoint, driver, senders, reports, clock, complaint: None };
+        runtime.spawn(link.run(instruction_queue));
+    }
+    let forever = move || runtime.block_on(std::future::pending::<()>());
+    std::thread::Builder::new().name("links".into()).spawn(forever)?;
+    Ok((handles, report_queue))
+}
+
+struct Link {
+    body_id: Arc<str>,
+    endpoint: Endpoint,
+    driver: Driver,
+    senders: [Option<rosbridge::Sender>; Lane::ALL.len()],
+    reports: mpsc::UnboundedSender<(Arc<str>, Output)>,
+    clock: Clock,
+    /// The last cause logged, so that a dead link logs once.
+    complaint: Option<String>,
+}
+
+impl Link {
+    async fn run(mut self, mut instructions: mpsc::UnboundedReceiver<Instruction>) {
+        let (events, mut event_queue) = mpsc::channel(32);
+        for lane in Lane::ALL {
+            tokio::spawn(rosbridge::keep_connected(self.endpoint.clone(), lane, events.clone()));
+        }
+        let mut tick = Box::pin(tokio::time::sleep(self.driver.tick_period()));
+        loop {
+            tokio::select! {
+                biased;
+                Some(instruction) = instructions.recv() => self.obey(instruction).await,
+                Some((lane, event)) = event_queue.recv() => self.hear(lane, event),
+                () = &mut tick => {
+                    // After a stall of our own, what the robot sent meanwhile is read before
+                    // its silence is judged.
+                    tokio::task::yield_now().await;
+                    if event_queue.is_empty() {
+                        self.driver.tick(self.clock.moment());
+                    }
+                }
+            }
+            self.pass_on();
+            tick.as_mut().reset(tokio::time::Instant::now() + self.driver.tick_period());
+        }
+    }
+
+    async fn obey(&mut self, instruction: Instruction) {
+        let now = self.clock.moment();
+        match instruction {
+            Instruction::Dispatch(permit) => self.driver.dispatch(permit, now),
+            Instruction::Halt { action_id, cause } => self.driver.halt(&action_id, cause, now),
+            Instruction::Stop(cause, reply) => {
+                let carried = self.driver.stop(cause, now);
+                self.pass_on();
+                // Lets the connections write, so that the answer means "on the wire".
+                tokio::task::yield_now().await;
+                let _ = reply.send(carried);
+            }
+            Instruction::Abandon if self.driver.is_idle() => {}
+            Instruction::Abandon => {
+                self.driver.stop(Problem::stopped("rosclawd", false), now);
+            }
+            Instruction::SetPose(pose) => self.driver.set_pose(pose),
+            Instruction::Say(text) => self.driver.say(&text),
+        }
+    }
+
+    fn hear(&mut self, lane: Lane, event: Event) {
+        let now = self.clock.moment();
+        match event {
+            Event::Text(text) => self.driver.received(lane, &text, now),
+            Event::Opened(sender) => {
+                if lane == Lane::Watch && self.complaint.take().is_some() {
+                    tracing::info!(body = &*self.body_id, "connected to {}", self.endpoint);
+                }
+                self.senders[lane as usize] = Some(sender);
+                self.driver.opened(lane, now);
+            }
+            Event::Closed(cause) => {
+                if lane == Lane::Watch && self.complaint.as_ref() != Some(&cause) {
+                    tracing::warn!(body = &*self.body_id, "no link to {}: {cause}", self.endpoint);
+                    self.complaint = Some(cause);
+                }
+                self.senders[lane as usize] = None;
+                self.driver.closed(lane, now);
+            }
+        }
+    }
+
+    fn pass_on(&mut self) {
+        while let Some(output) = self.driver.poll_output() {
+            match output {
+                Output::Send(lane, text) => {
+                    // If the connection has just ended, its `Closed` is next in the queue.
+                    let _ = self.senders[lane as usize].as_ref().map(|sender| sender.send(text));
+                }
+                Output::Replace(lane) => self.senders[lane as usize] = None,
+                output => drop(self.reports.send((self.body_id.clone(), output))),
+            }
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! `rosclaw.toml`: the operator's settings.
+
+use crate::Args;
+use anyhow::{Context, Result, bail, ensure};
+use contracts::{Home, Measure, Mode};
+use executors::Wiring;
+use rosbridge::Endpoint;
+use serde::Deserialize;
+use std::{collections::BTreeMap, fs, io, net::SocketAddr, path::PathBuf};
+
+/// What a new home starts with, and what a home without the file runs on.
+pub const DEFAULT_SETTINGS: &str = include_str!("default-settings.toml");
+const FORMAT: u32 = 1;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    format: Option<u32>,
+    #[serde(default)]
+    pub daemon: DaemonSettings,
+    #[serde(default)]
+    pub bodies: BTreeMap<String, BodySettings>,
+    /// agentd's own table.
+    #[serde(rename = "agent")]
+    _agent: Option<serde::de::IgnoredAny>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default, deny_unknown_fields)]
+pub struct DaemonSettings {
+    pub console: Option<SocketAddr>,
+    /// Users other than the daemon's own who may use the agents' socket.
+    pub agent_uids: Vec<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct BodySettings {
+    pub names: Vec<String>,
+    pub rosbridge: Option<String>,
+    mode: Option<Mode>,
+    pub map: Option<PathBuf>,
+    packs: Option<Vec<String>>,
+    pub radius_m: f64,
+    pub rehearse: bool,
+    pub limits: BTreeMap<String, f64>,
+    pub tolerances: BTreeMap<String, BTreeMap<Measure, f64>>,
+    pub ros: Wiring,
+}
+
+impl Default for BodySettings {
+    fn default() -> Self {
+        let (names, rosbridge, mode, map, packs, rehearse, limits, tolerances, ros) =
+            Default::default();
+        Self {
+            names,
+            rosbridge,
+            mode,
+            map,
+            packs,
+            radius_m: 0.22,
+            rehearse,
+            limits,
+            tolerances,
+            ros,
+        }
+    }
+}
+
+impl Settings {
+    pub fn load(home: &Home, args: &Args) -> Result<Self> {
+        let path = home.settings();
+        let text = match fs::read_to_string(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(DEFAULT_SETTINGS.into()),
+            text => text,
+        };
+        let parsed = text.map_err(Into::into).and_then(|text| Self::parse(&text, home, args));
+        parsed.with_context(|| path.display().to_string())
+    }
+
+    fn parse(text: &str, home: &Home, args: &Args) -> Result<Self> {
+        let mut settings: Self = toml::from_str(text)?;
+        let format = settings.format.unwrap_or(FORMAT);
+        ensure!(format == FORMAT, "format {format} is not known; expected {FORMAT}");
+        if settings.bodies.is_empty() {
+            settings.bodies = toml::from_str::<Self>(DEFAULT_SETTINGS)?.bodies;
+        }
+        ensure!(
+            settings.bodies.len() == 1 || (args.rosbridge.is_none() && args.mode.is_none()),
+            "there are several bodies, so give each its rosbridge and mode here, not as options"
+        );
+        settings.daemon.console = args.console.or(settings.daemon.console);
+        for (id, body) in &mut settings.bodies {
+            body.resolve(id, home, args).with_context(|| format!("body {id:?}"))?;
+        }
+        Ok(settings)
+    }
+}
+
+impl BodySettings {
+    fn resolve(&mut self, id: &str, home: &Home, args: &Args) -> Result<()> {
+        let plain = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
+        ensure!(
+            (1..=64).contains(&id.len()) && id.chars().all(plain),
+            "an id is 1 to 64 letters, digits, - or _; other names go in `names`"
+        );
+        let track_m = self.ros.wheel_track_m;
+        ensure!(track_m > 0.0 && track_m <= 10.0, "wheel_track_m must be above 0 and at most 10");
+        self.map = args.map.clone().or(self.map.take().map(|file| home.root().join(file)));
+        if args.rosbridge.is_some() {
+            // The file's mode was chosen for the file's robot, not for this one.
+            (self.rosbridge, self.mode) = (args.rosbridge.clone(), None);
+        }
+        self.mode = args.mode.or(self.mode);
+        match (&self.rosbridge, self.mode) {
+            (Some(_), _) => self.endpoint().map(drop)?,
+            (None, Some(mode)) if mode > Mode::Simulation => bail!("{mode} needs a rosbridge"),
+            (None, mode) => {
+                self.mode = mode.or(Some(Mode::Simulation));
+                self.rosbridge.clone_from(&args.simulator);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.mode.unwrap_or(Mode::Shadow)
+    }
+
+    pub fn packs(&self) -> Vec<String> {
+        let bundled = if self.mode() > Mode::Simulation { "nav2-real" } else { "nav2-sim" };
+        self.packs.clone().unwrap_or_else(|| vec![bundled.into()])
+    }
+
+    /// `None` for a body that is left unconnected.
+    pub fn endpoint(&self) -> Result<Option<Endpoint>> {
+        self.rosbridge.as_deref().map(str::parse).transpose().map_err(anyhow::Error::msg)
+    }
+}

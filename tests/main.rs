@@ -1,0 +1,5 @@
+//! Black-box tests of the real binaries, over their real sockets and files.
+
+mod support;
+
+mod spine;
