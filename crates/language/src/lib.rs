@@ -58,8 +58,14 @@ impl Grammar {
         }
         // Only a whole command can explain a stop word away: "到门口停下", "停，改去厨房".
         let command = parse::command(text, &tokens, &self.places, context);
-        if let Some(plan @ Reading::Plan(_)) = command {
-            return plan;
+        // "Stop, give me a minute" has nothing to do instead.
+        let only_waits = |plan: &Plan| {
+            plan.replaces && plan.steps.iter().all(|step| matches!(step, Step::Wait { .. }))
+        };
+        if let Some(Reading::Plan(plan)) = &command
+            && !(stop.is_some() && only_waits(plan))
+        {
+            return Reading::Plan(plan.clone());
         }
         if let Some(stop) = stop {
             return stop;

@@ -37,7 +37,7 @@ pub(crate) fn find(tokens: &[Token], context: &Context) -> Option<Reading> {
         || said.has(Not) && context.plan().is_some();
     let protests = insists && said.within(PADDING.and(PAUSES).and(words![No, Not]));
     let warns = tokens.iter().any(|token| token.is(Slow, shade::CAREFUL))
-        && said.within(PADDING.and(PAUSES).and(words![Slow]));
+        && !said.any(MOTION.and(words![Device, Wh, Place]));
     (found || warns || protests && context.pending().is_none())
         .then_some(Reading::Stop { emergency })
 }
@@ -76,14 +76,13 @@ fn is_trap(before: &[Token], stop: &Token, after: &[Token]) -> bool {
     }
     // "Stop! Stop the…" and "快停" leave no doubt.
     let urgent = before.last().is_some_and(|token| token.is(Please, shade::URGENT));
-    if urgent && !later.has(Device) || next.is_some_and(|next| words![Stop, Halt].has(next.word)) {
+    if urgent && !object(stop, after).has(Device)
+        || next.is_some_and(|next| words![Stop, Halt].has(next.word))
+    {
         return false;
     }
-    let asks_later = stop.han
-        && after
-            .iter()
-            .take_while(|token| token.word != Lead)
-            .any(|t| words![Wh, WhereIs].has(t.word));
+    let own_clause = || after.iter().take_while(|token| token.word != Lead);
+    let asks_later = stop.han && own_clause().any(|t| words![Wh, WhereIs].has(t.word));
     // "Why are you still moving stop" has finished its question.
     let question_over = next.is_none()
         && before
@@ -91,9 +90,9 @@ fn is_trap(before: &[Token], stop: &Token, after: &[Token]) -> bool {
             .is_some_and(|last| MOTION.and(words![Ma, Le, Unknown, Please]).has(last.word));
     let asks = earlier.any(words![Wh, WhereIs, WhyFailed]) && !question_over
         || asks_later
-        || later.has(Ma) && !around.any(words![Modal, Please]);
-    let elsewhere =
-        later.has(Device) || stop.han && earlier.has(Device) || previous == Some(Device);
+        || own_clause().any(|token| token.word == Ma) && !around.any(words![Modal, Please]);
+    let fronted = stop.han && earlier.has(Device) && earlier.has(Escort);
+    let elsewhere = object(stop, after).has(Device) || fronted || previous == Some(Device);
     let at_a_place = words![Stop, Wait].has(stop.word)
         && next.is_some_and(|next| next.word == At || next.is(GoTo, shade::COMPLEMENT))
         && following.next().is_some_and(|place| words![Place, Unknown].has(place.word));
@@ -101,6 +100,25 @@ fn is_trap(before: &[Token], stop: &Token, after: &[Token]) -> bool {
         || at_a_place
         || earlier.has(If) && earlier.has(Said)
         || earlier.has(Past) && later.has(Le)
+}
+
+/// The words that may name what is to be stopped: those up to the start of another clause.
+fn object(stop: &Token, after: &[Token]) -> Words {
+    let opens_clause = |token: &Token| {
+        words![Lead, Purpose, Wait, Before, Then, And, Not, If, Le, Please, Wh].has(token.word)
+            && !token.is(Please, shade::POLITE)
+            || words![Remark, Me].has(token.word) && token.value == shade::COPULA
+            || token.is(Remark, shade::PREDICATE)
+            || token.is(Filler, shade::FINAL)
+    };
+    let paused = stop.han
+        && after
+            .first()
+            .is_some_and(|next| next.han && next.span.start > stop.span.end && next.word != Device);
+    words_in(
+        &after
+            [..if paused { 0 } else { after.iter().position(opens_clause).unwrap_or(after.len()) }],
+    )
 }
 
 /// "别再往前了", "don't go any further", or a ban on the very thing that the robot was last told to do.

@@ -9,7 +9,8 @@ mod split;
 mod steps;
 
 use crate::places::Places;
-use crate::text::tokens::Token;
+use crate::text::tokens::{Token, words_in};
+use crate::text::word::{PADDING, PAUSES, Word, shade, words};
 use crate::{Context, Reading};
 
 /// The reading of a sentence that is a command from its first word to its last.
@@ -19,12 +20,29 @@ pub(crate) fn command(
     places: &Places,
     context: &Context,
 ) -> Option<Reading> {
+    let idle = |token: &Token| {
+        PADDING.and(PAUSES).and(words![Yes, Lead]).has(token.word)
+            || token.value == shade::SLIGHT && !words![Number, Length, Angle].has(token.word)
+    };
+    if tokens.iter().all(idle) {
+        return None;
+    }
     let (tokens, mention) = remarks::set_aside(tokens)?;
+    let escorts_from = mention
+        .as_ref()
+        .filter(|_| words_in(&tokens).has(Word::Escort))
+        .map(|mention| mention.place.clone());
     let tokens = phrases::settle_all(text, &tokens, places, context);
     let sentence = split::clauses(&tokens)?;
     let (clauses, corrects) = revise::apply(sentence.clauses, context)?;
     let clauses = order::arrange(clauses)?;
     let setting =
         steps::Setting { places, context, mention, said: sentence.said, replaces: corrects };
-    steps::resolve(&clauses, setting)
+    // "A guest is at the door, take her to the kitchen" may or may not mean going to the door first.
+    steps::resolve(&clauses, setting).filter(|reading| match (reading, escorts_from) {
+        (Reading::Plan(plan), Some(place)) => {
+            place.is_some() && Context::destination(&plan.steps[0]) == place
+        }
+        _ => true,
+    })
 }

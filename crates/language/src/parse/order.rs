@@ -12,8 +12,7 @@ pub(super) fn arrange(clauses: Vec<Clause>) -> Option<Vec<Clause>> {
         let is_final = clauses.as_slice().is_empty();
         let joined = clause.link == Words::default() && !done.is_empty();
         let in_sequence = clause.link.has(Then) || done.last().is_none_or(|last| last.has(Arrive));
-        if clause.has(Beforehand)
-            || clause.has(Before) && !joined && !(is_final && !done.is_empty())
+        if clause.has(Beforehand) || clause.has(Before) && !joined && (done.is_empty() || !is_final)
         {
             // "去厨房，去之前先左转" speaks of the same trip twice.
             let repeats = clause.kind().is_none() && !clause.has(Return)
@@ -24,8 +23,12 @@ pub(super) fn arrange(clauses: Vec<Clause>) -> Option<Vec<Clause>> {
             continue;
         }
         let via = clause.has(Via) && !in_sequence && !clause.link.has(And) && (joined || is_final);
-        let after =
-            clause.has(After) && !in_sequence && !clause.link.has(And) && (joined || is_final);
+        // After "first…", "after" is often meant as "afterwards".
+        let after = clause.has(After)
+            && !done.last().is_some_and(|last| last.has(First))
+            && !in_sequence
+            && !clause.link.has(And)
+            && (joined || is_final);
         let arrival_first = clause.has(Arrive) && !in_sequence && is_final;
         if deferred.is_none() && (via || after || arrival_first || clause.has(Earlier)) {
             let previous = done.len().checked_sub(1);
@@ -70,7 +73,7 @@ fn gather_lists(clauses: Vec<Clause>) -> Vec<Clause> {
         match gathered.last_mut() {
             Some(list) if continues_list(list, &clause) => {
                 list.marks = list.marks.and(clause.marks);
-                list.count = clause.count;
+                list.count = clause.count.or(list.count);
                 list.amount = clause.amount;
                 list.seconds = clause.seconds;
                 list.speed = list.speed.or(clause.speed);
@@ -88,7 +91,7 @@ fn continues_list(list: &Clause, item: &Clause) -> bool {
     !list.targets.is_empty()
         && !item.targets.is_empty()
         && (!item.has_verb() || closes_list)
-        && list.count.is_none()
+        && (list.count.is_none() || list.has(Patrol) && item.count.is_none())
         && list.seconds.is_none()
         && list.amount.is_none()
         && !list.marks.any(words![Beforehand, Before, Last])

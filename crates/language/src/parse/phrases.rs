@@ -5,10 +5,11 @@ use super::remarks::CHATTER;
 use crate::Context;
 use crate::places::Places;
 use crate::text::tokens::{Target, Token, word_at, words_in};
-use crate::text::word::{DESTINATIONS, PADDING, PAUSES, SIDES, Word, Word::*, shade, words};
+use crate::text::word::{DESTINATIONS, PADDING, PAUSES, SIDES, Word, Word::*, Words, shade, words};
 
 /// The most tokens that are taken for the name of an unknown place.
 const MAX_UNKNOWN_NAME: usize = 6;
+const MEASURES: Words = words![Length, Angle, Mps, RadPerS, Slow, Fast, Little, Scale];
 
 pub(super) fn settle_all(
     text: &str,
@@ -126,7 +127,9 @@ impl Settler<'_> {
                     .count();
                 let leads = word_at(rest, length)?;
                 let named = rest[..length].iter().any(someone) || token.han;
-                (named && words![GoTo, To, Return, There, Back, At].has(leads)).then_some(())?;
+                let delivers = token.value == shade::DELIVERS && length == 1 && leads == Place;
+                (delivers || named && words![GoTo, To, Return, There, Back, At].has(leads))
+                    .then_some(())?;
                 self.push(GoTo, token);
                 Some(length + usize::from(leads == At))
             }
@@ -171,14 +174,20 @@ impl Settler<'_> {
             Suffix | There | Here if self.before().is_some_and(|word| DESTINATIONS.has(word)) => {
                 token.word == Suffix || next != Some(Place)
             }
-            Suffix => next == Some(Place),
+            Suffix => matches!(rest.get(1), Some(Token { target: Some(Target::Pose { .. }), .. })),
             At | For if matches!(next, Some(Mps | RadPerS | Slow | Fast)) => true,
             At => {
                 token.value == shade::BY
                     && matches!(next, Some(Length | Angle | Number | Little | Scale))
             }
             Around => matches!(next, Some(Length | Time)),
-            To => next.is_some_and(|word| SIDES.has(word)),
+            // "Please to move".
+            To => {
+                next.is_some_and(|word| {
+                    SIDES.has(word)
+                        || self.before().is_none() && words![Go, Move, GoTo, Turn].has(word)
+                }) && (self.before().is_some() || !self.settled.is_empty())
+            }
             Wait => next == Some(Comma) && last_said(words![Comma]) == Some(No),
             // "Go to the door and meet the guests".
             Escort | Purpose
@@ -199,7 +208,7 @@ impl Settler<'_> {
                     last_said(words![And, To, Comma, GoTo, Go, Move, Then, Wait, Stop, Return])?;
                 DESTINATIONS
                     .and(SIDES)
-                    .and(words![Length, Angle, Little, Around, Turn])
+                    .and(words![Length, Angle, Time, Little, Around, Turn])
                     .has(done)
                     .then_some(())?;
                 let tail = CHATTER.and(words![Purpose, There]).without(words![Is]);
@@ -221,6 +230,8 @@ impl Settler<'_> {
         let after_content = self.settled.last().is_some_and(|last| {
             !PADDING.and(PAUSES).and(words![No, Retract, Lead, Wait]).has(last.word)
         });
+        let commanded = words_in(&self.settled)
+            .any(DESTINATIONS.and(SIDES).and(words![Length, Angle, Time, Around]));
         let lone_bu = token.word == Not && token.han && self.spelling(&rest[..1]) == "不";
         token.word = match token.word {
             Go | Move | GoTo | Turn | Return | Wait | Patrol
@@ -250,7 +261,7 @@ impl Settler<'_> {
             // "No left turn" forbids; "turn left no right" corrects.
             No if token.value == shade::NEGATING
                 && runs_on
-                && (token.han || before.is_none() && !words_in(rest).has(Instead)) =>
+                && (token.han || !commanded && !words_in(rest).has(Instead)) =>
             {
                 Not
             }
@@ -261,7 +272,7 @@ impl Settler<'_> {
             // "Wait a second" is a step between steps, and elsewhere only an interruption.
             Wait if token.value > 0.0
                 && token.value != shade::GERUND
-                && before.is_some()
+                && commanded
                 && !words_in(rest).any(words![Instead, Correct, No]) =>
             {
                 self.push(Wait, &token);
@@ -282,6 +293,33 @@ impl Settler<'_> {
                 Unknown
             }
             Yaw if matches!(next, Some(Angle | Number)) && opens => Turn,
+            Filler
+                if token.value == shade::MEASURE
+                    && ![before, next].into_iter().flatten().any(|word| MEASURES.has(word)) =>
+            {
+                Other
+            }
+            Undo if token.value == shade::WITHDRAWS && commanded => Retract,
+            // 在左转 is under way, unless it is a slip for 再左转.
+            At if token.han
+                && next.is_some_and(|word| {
+                    SIDES.and(words![Go, Move, GoTo, Turn, Return, Wait]).has(word)
+                })
+                && !words_in(rest).any(words![Beforehand, Front, Then, Rear]) =>
+            {
+                if commanded {
+                    More
+                } else {
+                    Other
+                }
+            }
+            And | Then | Rear
+                if next.is_none()
+                    && (token.han || token.word == And)
+                    && !words_in(rest).has(Aside) =>
+            {
+                Other
+            }
             Front if opens && (before_amount || next.is_none()) => Forward,
             Front => Beforehand,
             Rear if opens && before_amount => Backward,

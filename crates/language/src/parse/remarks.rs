@@ -22,7 +22,12 @@ pub(super) fn set_aside(tokens: &[Token]) -> Option<(Vec<Token>, Option<Mention>
         .flat_map(unpunctuated)
         .filter(|part| !part.is_empty())
         .peekable();
+    let mut reason_due = false;
     while let Some(segment) = segments.next() {
+        let is_reason = std::mem::replace(
+            &mut reason_due,
+            segment[segment.len() - 1].is(Comma, shade::BECAUSE),
+        );
         let next = segments.peek().map(|next| &next[0]);
         if !is_remark(
             segment,
@@ -30,6 +35,9 @@ pub(super) fn set_aside(tokens: &[Token]) -> Option<(Vec<Token>, Option<Mention>
                 matches!(next.word, Lead | Escort) || next.is(Please, shade::POLITE)
             }),
         ) {
+            if is_reason && !words_in(segment).within(PADDING.and(PAUSES)) {
+                return None;
+            }
             kept.extend_from_slice(segment);
             continue;
         }
@@ -71,6 +79,10 @@ fn unpunctuated(segment: &[Token]) -> [&[Token]; 3] {
 
 /// Whether `remark` is complete, so that it cannot be the subject of `next`.
 fn opens_command(remark: &[Token], next: &Token) -> bool {
+    // 让你 and 叫你 may be what the remark reports.
+    if next.is(Lead, shade::CAUSATIVE) {
+        return false;
+    }
     let last = &remark[remark.len() - 1];
     let addressed = words![Lead, Please, Modal, Escort].has(next.word);
     if last.han {
@@ -79,17 +91,9 @@ fn opens_command(remark: &[Token], next: &Token) -> bool {
             spaced(last, next) && !remark.windows(2).any(|pair| spaced(&pair[0], &pair[1]));
         let ended = words![Le, Ma].has(last.word) || last.is(Filler, shade::FINAL);
         let you = next.word == Lead || next.is(Please, shade::POLITE);
-        return paused
-            || addressed && ended
-            || you
-                && (words![Place, Suffix].has(last.word)
-                    || remark.len() > 2
-                        && last.word == Remark
-                        && last.span.len() > 1
-                        && last.value == shade::PREDICATE);
+        return paused || addressed && ended || you && words![Place, Suffix].has(last.word);
     }
-    let ended = words![Place, Here, There].has(last.word)
-        || last.word == Remark && !is_copula(last) && last.value != shade::PERSON;
+    let ended = words![Place, Here, There].has(last.word) || last.is(Remark, shade::PREDICATE);
     ended
         && remark.iter().any(is_copula)
         && (next.word == Please
@@ -136,9 +140,19 @@ fn is_remark(segment: &[Token], robot_addressed_next: bool) -> bool {
         || segment.iter().any(is_copula)
         || content.clone().next().map_or(predicate(opener), |_| content.clone().any(predicate));
     // 等 with a person is a reason, but with a time or an arrival it is a step or a condition.
-    if (0..segment.len()).any(|i| {
-        segment[i].word == Wait && matches!(word_at(segment, i + 1), Some(Lead | Ma | Comma | At))
-    }) {
+    let someone = opener.word == Me
+        || opener.is(Remark, shade::PERSON)
+        || opener.is(Remark, shade::COPULA)
+        || opener.word == Remark && words.has(At);
+    let interrupts = segment
+        .iter()
+        .rfind(|token| !PADDING.and(PAUSES).has(token.word))
+        .is_some_and(|last| last.is(Wait, 0.0));
+    if someone && !interrupts
+        || (0..segment.len()).any(|i| {
+            segment[i].word == Wait && matches!(word_at(segment, i + 1), Some(Lead | Ma | At))
+        })
+    {
         allowed.add(Wait);
     }
     // 客人要去厨房 is somebody else's trip, as long as what follows is clearly the robot's.
@@ -147,6 +161,12 @@ fn is_remark(segment: &[Token], robot_addressed_next: bool) -> bool {
         && !words.has(Lead);
     if others_trip {
         allowed = allowed.and(words![Go, GoTo]);
+    }
+    let denies = segment.iter().any(|token| token.is(Ma, shade::NEGATING));
+    if segment.windows(2).all(|pair| pair[0].word != Number || pair[1].word == Remark)
+        && word_at(segment, segment.len() - 1) != Some(Number)
+    {
+        allowed.add(Number);
     }
     // "The note: go to the door" quotes.
     let quotes = segment.last().is_some_and(|last| last.is(Comma, shade::COLON));
@@ -158,7 +178,7 @@ fn is_remark(segment: &[Token], robot_addressed_next: bool) -> bool {
         && (words.any(words![Remark, Me])
             || opener.word == Purpose && opener.value != shade::WAIT_FOR_ME && !words.has(Place))
         && states
-        && !(quotes || sends && !others_trip)
+        && !(denies || quotes || sends && !others_trip)
         && !matches!(opener.word, Arrive | And | Is | Wait | To | At | Charger)
         && !(opener.word == Purpose && words.has(Place))
 }

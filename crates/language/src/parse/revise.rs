@@ -82,7 +82,7 @@ impl Reviser<'_> {
         // A ban on a route ("don't pass the door") or on turning during a trip is a promise that we could not keep.
         let route = !clause.targets.is_empty()
             && clause.marks.any(words![Via, Move, From, At])
-            && !clause.has(To);
+            && !clause.marks.any(words![To, Stop, Wait]);
         let during_trip = clause.kind() != Some(Kind::Trip)
             && self.kept.last().is_some_and(|c| c.kind() == Some(Kind::Trip));
         // "Not before…" orders rather than forbids.
@@ -129,7 +129,9 @@ impl Reviser<'_> {
         }
         let arrived = self.kept.last().is_some_and(|last| last.has(Arrive));
         let closes = next.is_none()
-            && (clause.link.any(words![And, Then]) || arrived)
+            && (clause.link.any(words![And, Then])
+                || clause.marks.any(words![More, Last])
+                || arrived)
             && !clause.marks.any(CORRECTING);
         (closes || next_corrects).then_some(())
     }
@@ -137,6 +139,16 @@ impl Reviser<'_> {
     /// "Go forward, two metres", "左转两次，每次45度".
     fn complete_previous(&mut self, clause: &Clause) -> bool {
         let Some(last) = self.kept.last_mut() else { return false };
+        // "Repeat it, twice in all".
+        if last.has(Again)
+            && last.count.is_none()
+            && clause.count.is_some()
+            && !clause.has_slots()
+            && !clause.link.has(Then)
+        {
+            last.count = clause.count;
+            return true;
+        }
         // "The kitchen, go there", "A、B，按顺序跑".
         let only_verb = clause.targets.iter().all(|target| *target == Target::Referred(There))
             && clause.side.is_none()

@@ -85,9 +85,15 @@ impl Splitter {
             Yes if !filled => return Some(()),
             Lead | Modal => self.close_if(filled && continues),
             // Chinese puts these before their clause; English may put them after it.
-            First | Last | Earlier | More | Instead => {
-                self.close_if(filled && continues && (token.han || word == Last))
-            }
+            First | Last | Earlier | More | Instead => self.close_if(
+                filled
+                    && continues
+                    && (token.han || word == Last)
+                    && (word != More
+                        || self.open.has_verb()
+                        || self.open.amount.is_some()
+                        || !self.open.targets.is_empty() && next != Some(GoTo)),
+            ),
             // 左边是厨房 describes.
             Is if !self.open.is_blank() && !self.open.has(Not) => return None,
             Before | After | Correct | No | Retract | Cancel | Is => self.close(),
@@ -106,7 +112,7 @@ impl Splitter {
             | Wait | Stop => {
                 self.verb(token, next)?;
             }
-            Halt => {
+            Halt if token.value != shade::ALARM => {
                 self.close();
                 self.open.marks.add(Stop);
             }
@@ -197,7 +203,8 @@ impl Splitter {
                     || open.amount.is_some() && takes(SLOTS) && open.has_verb()
             }
             (_, Some(Kind::Trip)) => {
-                takes(SLOTS.and(TRAVEL)) || words![Return, Via].has(token.word)
+                takes(SLOTS.and(TRAVEL).without(words![There]))
+                    || words![Return, Via].has(token.word)
             }
             (_, Some(Kind::Straight)) => {
                 open.amount.is_some() || open.side != Some(Back) && token.word != To
@@ -240,6 +247,9 @@ impl Splitter {
         if matches!(target, Target::Referred(There | Here))
             && !open.marks.any(TRAVEL.and(words![Go, Move]))
         {
+            if target == Target::Referred(Here) && !open.has_verb() {
+                return None;
+            }
             // "Wait there", "从那里": where the robot will be anyway.
             open.marks = open.marks.without(words![At, From]);
             return Some(());

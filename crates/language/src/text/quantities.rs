@@ -29,6 +29,8 @@ pub(super) fn group(tokens: &[Token]) -> Vec<Token> {
         let mut token = tokens[i].clone();
         if let Some(pose) = reader.attempt(|reader| reader.pose(before)) {
             (token.word, token.target) = (Place, Some(pose));
+        } else if let Some(count) = reader.attempt(Reader::multiplier) {
+            (token.word, token.value) = (Count, count);
         } else if let Some((word, value)) = reader.attempt(Reader::rate_or_amount) {
             if tokens[i..reader.at].iter().any(|token| token.word == More) {
                 grouped.push(Token { word: More, ..token.clone() });
@@ -97,13 +99,31 @@ impl<'a> Reader<'a> {
     fn number(&mut self) -> Option<f64> {
         let whole = self.attempt(Self::signed);
         if let Some(whole) = whole
-            && self.take(AndHalf).is_some()
+            && let Some(part) =
+                self.take(AndHalf).map(|_| 0.5).or_else(|| self.attempt(Self::decimal_comma))
         {
-            return Some(whole + 0.5f64.copysign(whole));
+            return Some(whole + part.copysign(whole));
         }
         let Some(fraction) = self.take(Fraction) else { return whole };
         self.take(Article);
         Some(whole.unwrap_or(1.0) * fraction.value)
+    }
+
+    /// "x3".
+    fn multiplier(&mut self) -> Option<f64> {
+        self.take(X)?;
+        Some(self.take(Number)?.value)
+    }
+
+    /// The ",5" of "1,5 m".
+    fn decimal_comma(&mut self) -> Option<f64> {
+        let (comma, digits) = (self.take(Comma)?, self.take(Number)?);
+        let glued = self.tokens[self.at - 3].span.end == comma.span.start
+            && comma.span.end == digits.span.start;
+        let measured =
+            self.tokens.get(self.at).is_some_and(|unit| unit.word == Metres && !unit.han);
+        (glued && measured && digits.span.len() <= 2)
+            .then(|| digits.value / 10f64.powi(digits.span.len() as i32))
     }
 
     fn unit(&mut self) -> Option<(Word, &'a Token)> {

@@ -114,6 +114,16 @@ pub(crate) mod shade {
     pub const FOR_PEOPLE: f64 = 2.0;
     /// `Remark`: what is said of a person or a thing.
     pub const PREDICATE: f64 = 3.0;
+    /// `Escort`: 送, which may take a place with no preposition.
+    pub const DELIVERS: f64 = 1.0;
+    /// `Comma`: "because", which only a remark may follow.
+    pub const BECAUSE: f64 = 2.0;
+    /// `Filler`: 的距离, which belongs beside an amount and elsewhere asks for one.
+    pub const MEASURE: f64 = 2.0;
+    /// `Undo`: "undo", which after a command in the same sentence takes it back.
+    pub const WITHDRAWS: f64 = 1.0;
+    /// Any word: 还 or "same", too slight to be a command without other words.
+    pub const SLIGHT: f64 = -2.0;
     /// `GoTo`: 到, which may complete another verb.
     pub const COMPLEMENT: f64 = 1.0;
     /// Verbs: "going", which commands nothing by itself.
@@ -122,7 +132,9 @@ pub(crate) mod shade {
     pub const ALARM: f64 = 1.0;
     /// `Modal` and `Please`: a word that makes a request of a question.
     pub const POLITE: f64 = 0.0;
-    /// `No`: 不是 and "no", which negate what directly follows.
+    /// `Lead`: 让你, whose subject may be anyone.
+    pub const CAUSATIVE: f64 = 1.0;
+    /// `No` and `Ma`: 不是, 没 and "no", which negate what directly follows.
     pub const NEGATING: f64 = 1.0;
     /// `Please`: "at once".
     pub const URGENT: f64 = 1.0;

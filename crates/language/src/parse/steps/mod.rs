@@ -74,13 +74,27 @@ impl Builder<'_> {
     fn all(&mut self, clauses: &[Clause]) -> Result<(), Refusal> {
         // "When you reach the door" only leads up to something else.
         require(
-            clauses.iter().any(|clause| !clause.marks.any(words![Arrive, After, From, Shape])),
+            clauses.iter().any(|clause| !clause.marks.any(words![Arrive, After, From, Shape, Via])),
         )?;
         let mut whole_count = None;
         for (i, clause) in clauses.iter().enumerate() {
             if let Some(speed @ (Speed::Slow | Speed::Fast)) = clause.speed {
                 self.speed = self.speed.filter(|&speed| speed == Speed::Slow).or(Some(speed));
             }
+            // 去厨房左边 is no turn: a direction with no verb or amount must be set off from its neighbours.
+            let lone = clause.side.is_some()
+                && clause.kind() != Some(Kind::Trip)
+                && !clause.has_verb()
+                && clause.amount.is_none()
+                && !clause.marks.any(words![Little, Same, For]);
+            require(
+                !lone
+                    || !clauses
+                        .iter()
+                        .take(i + 2)
+                        .skip(i.max(1))
+                        .any(|near| near.link == Words::default() && !near.has(More)),
+            )?;
             let start = self.steps.len();
             let names_nothing = !clause.has_slots()
                 && !clause.marks.any(TRAVEL.and(words![Turn, Wait, Little, Farther, Undo]));
@@ -218,7 +232,27 @@ impl Builder<'_> {
         Ok(())
     }
 
+    /// "前进、后退、左转和右转" names what a robot can do.
+    fn only_lists_directions(&self) -> bool {
+        let clauses: Vec<Clause> = self.steps.iter().map(Clause::of).collect();
+        let bare = |clause: &Clause| {
+            clause.side.is_some()
+                && clause.amount.is_none()
+                && clause.seconds.is_none()
+                && !clause.has(Little)
+        };
+        let opposed = |pair: &[Clause]| pair[0].side.map(opposite) == pair[1].side;
+        let said = self.setting.said;
+        (said.has(Modal) || !said.any(words![Go, Move, Turn]))
+            && !said.any(words![Then, First, More])
+            && clauses.iter().all(bare)
+            && clauses.windows(2).any(opposed)
+    }
+
     fn finish(self) -> Option<Reading> {
+        if self.only_lists_directions() {
+            return None;
+        }
         let gaps =
             (0..self.steps.len()).filter(|&i| Some(&self.steps[i]) == self.gap.as_ref()).collect();
         let plan = Plan { steps: self.steps, speed: self.speed, replaces: self.setting.replaces };

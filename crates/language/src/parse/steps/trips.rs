@@ -14,7 +14,7 @@ impl Builder<'_> {
         let laps = clause.has(Patrol) && clause.unit() == Some(Angle);
         require(
             clause.side.is_none_or(|side| side == Back)
-                && !clause.marks.any(words![Turn, Around, Farther]),
+                && !clause.marks.any(words![Turn, Around, Farther, Undo]),
         )?;
         require(
             waits
@@ -89,7 +89,9 @@ impl Builder<'_> {
             Target::Referred(_) => {
                 let goes_back = clause.has(Return) || clause.side == Some(Back);
                 let already_there = |place: &String| {
-                    goes_back && self.is_at_a_place() && trail.last() == Some(place)
+                    (goes_back || !clause.marks.any(words![Again, More, Arrive]))
+                        && self.is_at_a_place()
+                        && trail.last() == Some(place)
                 };
                 self.mention()
                     .and_then(|mention| mention.place)

@@ -1,0 +1,24 @@
+//! Tables of sentences, and properties that hold for any sentence.
+
+mod corpora;
+mod properties;
+mod readings;
+
+use language::corpus::Case;
+use language::{Grammar, PlaceNames, Reading};
+
+fn site() -> Vec<PlaceNames> {
+    serde_json::from_str(include_str!("../data/places.json")).unwrap()
+}
+
+/// The site with one more place for each name, whose id is that name.
+fn grammar_with(names: &[&str]) -> Grammar {
+    let extra = names.iter().map(|&name| PlaceNames { id: name.into(), names: vec![name.into()] });
+    Grammar::new(site().into_iter().chain(extra))
+}
+
+/// Reads the last of the utterances that ` >> ` separates.
+fn read(grammar: &Grammar, conversation: &str) -> Reading {
+    let mut history: Vec<String> = conversation.split(" >> ").map(String::from).collect();
+    grammar.read_case(&Case { text: history.pop().unwrap(), history, ..Case::default() })
+}
