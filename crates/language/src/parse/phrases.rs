@@ -320,6 +320,8 @@ impl Settler<'_> {
             {
                 Other
             }
+            // Opening a sentence, 以后 is "in future".
+            Then if token.value == shade::SLIGHT && before.is_none() => Other,
             Front if opens && (before_amount || next.is_none()) => Forward,
             Front => Beforehand,
             Rear if opens && before_amount => Backward,

@@ -16,6 +16,20 @@ pub(super) struct Mention {
 }
 
 pub(super) fn set_aside(tokens: &[Token]) -> Option<(Vec<Token>, Option<Mention>)> {
+    // 没电了就去充电 and 没电了再去充电 are rules for later.
+    let leads_to_trip =
+        |token: &Token| token.is(Filler, shade::THEREUPON) || words![Then, More].has(token.word);
+    if let Some(i) = tokens.iter().position(|token| {
+        !PADDING.has(token.word) && token.word != Lead || token.is(Filler, shade::THEREUPON)
+    }) && words_in(&tokens[..i]).has(Aside)
+        && tokens[i..]
+            .iter()
+            .find(|token| token.word != Comma && token.word != Lead)
+            .is_some_and(leads_to_trip)
+        && words_in(tokens).any(words![Place, Charger])
+    {
+        return None;
+    }
     let (mut kept, mut mention) = (Vec::with_capacity(tokens.len()), None);
     let mut segments = tokens
         .split_inclusive(|token| PAUSES.has(token.word))
@@ -44,6 +58,12 @@ pub(super) fn set_aside(tokens: &[Token]) -> Option<(Vec<Token>, Option<Mention>
         kept.extend(
             segment.last().filter(|last| PAUSES.has(last.word) && !kept.is_empty()).cloned(),
         );
+        if segments
+            .peek()
+            .is_some_and(|next| next.iter().take(2).any(|token| token.is(Filler, shade::THEREUPON)))
+        {
+            return None;
+        }
         // "客人到了，再去前台" sets a condition.
         let leads_on = next.is_some_and(|next| next.word == Then || next.word == More && next.han);
         if kept.is_empty() && leads_on && words_in(segment).any(words![Arrive, Le, Place]) {

@@ -124,6 +124,8 @@ pub(crate) mod shade {
     pub const WITHDRAWS: f64 = 1.0;
     /// Any word: 还 or "same", too slight to be a command without other words.
     pub const SLIGHT: f64 = -2.0;
+    /// `Filler`: 就, which makes a condition of a remark before it.
+    pub const THEREUPON: f64 = 3.0;
     /// `GoTo`: 到, which may complete another verb.
     pub const COMPLEMENT: f64 = 1.0;
     /// Verbs: "going", which commands nothing by itself.

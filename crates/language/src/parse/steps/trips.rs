@@ -24,6 +24,7 @@ impl Builder<'_> {
                     && (stays || !clause.has(Little)),
         )?;
         require(!clause.has(Toward) || clause.marks.any(words![Go, Move, GoTo]))?;
+        require(waits || !clause.has(Each))?;
         require(!waits || clause.targets.len() == 1 || clause.has(Each))?;
         let directed = clause.marks.any(TRAVEL.and(words![Go]))
             || clause.has(At) && (stays || clause.link.has(Then));
