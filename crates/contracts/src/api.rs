@@ -52,6 +52,26 @@ pub struct MapInfo {
     pub origin: Pose,
 }
 
+/// `GET /v1/bodies/{id}/zones`: one for each zone, and for each limit of a speed mask.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ZoneOutline {
+    pub name: String,
+    pub kind: ZoneKind,
+    /// A speed zone has this or `speed_percent`.
+    pub speed_mps: Option<f64>,
+    /// Of the body's top speed.
+    pub speed_percent: Option<f64>,
+    /// Closed loops in the map frame, filled together by the even-odd rule.
+    pub polygons: Vec<Vec<[f64; 2]>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ZoneKind {
+    KeepOut,
+    Speed,
+}
+
 /// An action that has no receipt yet: the body of a 202 answer.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ActionView {

@@ -19,6 +19,7 @@ macro_rules! paths {
 paths! {
     settings = "rosclaw.toml",
     places = "semantic-places.toml",
+    zones = "zones.toml",
     trust = "trust.toml",
     packs = "packs",
     run = "run",

@@ -75,6 +75,16 @@ impl Map {
 
     /// The closest position in whole centimetres, within 2 m, where the disc fits. The heading is kept.
     pub fn nearest_fit(&self, pose: Pose, radius_m: f64) -> Option<Pose> {
+        self.nearest_where(pose, radius_m, |_, _| true)
+    }
+
+    /// As [`Map::nearest_fit`], among the positions that `also` accepts.
+    pub fn nearest_where(
+        &self,
+        pose: Pose,
+        radius_m: f64,
+        also: impl Fn(f64, f64) -> bool,
+    ) -> Option<Pose> {
         let (x_cm, y_cm) = ((pose.x * 100.0).round(), (pose.y * 100.0).round());
         let mut best = None;
         let mut best_m = f64::from(SEARCH_RADIUS_CM) / 100.0;
@@ -88,7 +98,7 @@ impl Map {
                 let (x, y) = ((x_cm + f64::from(dx)) / 100.0, (y_cm + f64::from(dy)) / 100.0);
                 let candidate = Pose { x, y, ..pose };
                 let distance_m = pose.distance_to(candidate);
-                if distance_m < best_m && self.fit(x, y, radius_m) == Fit::Fits {
+                if distance_m < best_m && self.fit(x, y, radius_m) == Fit::Fits && also(x, y) {
                     (best, best_m) = (Some(candidate), distance_m);
                 }
             }

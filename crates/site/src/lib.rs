@@ -1,14 +1,16 @@
-//! Maps, places and clearance.
+//! Maps, places, zones and clearance.
 
 mod arena;
 mod clearance;
 mod map;
 mod map_file;
 mod places;
+mod zones;
 
 pub use clearance::Fit;
 pub use map::{Grid, MAX_CELLS, Map};
 pub use places::{DEFAULT_PLACES, Place, Places};
+pub use zones::Zones;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -30,6 +32,16 @@ pub enum SiteError {
 impl SiteError {
     fn in_file(path: &Path, problem: impl ToString) -> Self {
         Self::File { path: path.to_owned(), problem: problem.to_string() }
+    }
+}
+
+/// The version of the places and zones files.
+const FORMAT: i64 = 1;
+
+fn check_format(found: Option<i64>) -> Result<(), String> {
+    match found {
+        None | Some(FORMAT) => Ok(()),
+        Some(other) => Err(format!("format is {other}; this version reads format {FORMAT}")),
     }
 }
 

@@ -12,7 +12,7 @@ use std::ops::Range;
 pub const MAX_CELLS: u64 = 100_000_000;
 const RESOLUTIONS_M: std::ops::RangeInclusive<f64> = 0.001..=10.0;
 /// Leaves room for UTM coordinates.
-const MAX_ORIGIN_M: f64 = 1e8;
+pub(crate) const MAX_ORIGIN_M: f64 = 1e8;
 /// Nav2's usual `occupied_thresh`, for maps whose cells hold a probability.
 const OCCUPIED_FROM: i8 = 65;
 

@@ -1,6 +1,6 @@
 //! Named poses, as kept in `semantic-places.toml`.
 
-use crate::{SiteError, read_text};
+use crate::{SiteError, check_format, read_text};
 use contracts::Pose;
 use serde::Deserialize;
 use std::collections::HashMap;
@@ -9,7 +9,6 @@ use std::path::Path;
 /// The places of the built-in arena.
 pub const DEFAULT_PLACES: &str = include_str!("../../../semantic-places.toml");
 
-const FORMAT: i64 = 1;
 /// About 150,000 places.
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
@@ -53,11 +52,7 @@ impl Places {
     pub fn parse(text: &str) -> Result<Self, SiteError> {
         let file: File =
             toml::from_str(text).map_err(|error| SiteError::Places(error.to_string()))?;
-        if let Some(format) = file.format.filter(|format| *format != FORMAT) {
-            return Err(SiteError::Places(format!(
-                "format is {format}; this version reads format {FORMAT}"
-            )));
-        }
+        check_format(file.format).map_err(SiteError::Places)?;
         let mut entries: Vec<_> = file.places.into_iter().collect();
         entries.sort_by_key(|(id, _)| id.span().start);
 

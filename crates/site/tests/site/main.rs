@@ -2,3 +2,4 @@ mod files;
 mod geometry;
 mod places;
 mod real_maps;
+mod zones;

@@ -1,0 +1,130 @@
+//! The operator's keep-out and speed zones.
+
+mod file;
+mod mask;
+mod polygon;
+
+use contracts::api::{ZoneKind, ZoneOutline};
+use mask::Mask;
+use polygon::Polygon;
+use sha2::{Digest, Sha256};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+type Point = [f64; 2];
+
+/// The zones that bind one body. Cheap to clone.
+#[derive(Debug, Clone)]
+pub struct Zones {
+    zones: Arc<[Zone]>,
+    bodies_named: BTreeSet<String>,
+    digest: String,
+}
+
+#[derive(Debug)]
+struct Zone {
+    name: String,
+    rule: Rule,
+    shape: Shape,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Rule {
+    KeepOut,
+    MaxMps(f64),
+    /// Of the body's top speed.
+    MaxPercent(f64),
+}
+
+#[derive(Debug)]
+enum Shape {
+    Polygon(Polygon),
+    Mask(Mask),
+}
+
+impl Default for Zones {
+    fn default() -> Self {
+        Self::new(Vec::new(), BTreeSet::new())
+    }
+}
+
+impl Zones {
+    fn new(zones: Vec<Zone>, bodies_named: BTreeSet<String>) -> Self {
+        let mut hash = Sha256::new_with_prefix("rosclaw zones 1");
+        for zone in &zones {
+            hash.update(serde_json::to_vec(&zone.outline()).expect("an outline is plain data"));
+        }
+        Self { zones: zones.into(), bodies_named, digest: hex::encode(hash.finalize()) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.zones.is_empty()
+    }
+
+    /// SHA-256 of the names, rules and shapes, in hex. Comments and order in the file do not count.
+    pub fn digest(&self) -> &str {
+        &self.digest
+    }
+
+    /// Every id in any zone's `bodies`. One that is no body's is a typing error, which would leave
+    /// the body that was meant unbound.
+    pub fn bodies_named(&self) -> impl Iterator<Item = &str> {
+        self.bodies_named.iter().map(String::as_str)
+    }
+
+    /// The name of a keep-out zone that the disc touches.
+    pub fn keep_out(&self, x: f64, y: f64, radius_m: f64) -> Option<&str> {
+        self.zones
+            .iter()
+            .find(|zone| zone.rule == Rule::KeepOut && zone.touches([x, y], radius_m))
+            .map(|zone| zone.name.as_str())
+    }
+
+    /// The lowest limit of the speed zones that the disc touches: above 0, and at most the top speed.
+    pub fn speed_limit_mps(
+        &self,
+        x: f64,
+        y: f64,
+        radius_m: f64,
+        top_speed_mps: f64,
+    ) -> Option<f64> {
+        let limits = self.zones.iter().filter_map(|zone| {
+            let limit_mps = match zone.rule {
+                Rule::KeepOut => return None,
+                Rule::MaxMps(mps) => mps.min(top_speed_mps),
+                Rule::MaxPercent(percent) => top_speed_mps * percent / 100.0,
+            };
+            zone.touches([x, y], radius_m).then_some(limit_mps)
+        });
+        limits.reduce(f64::min)
+    }
+
+    /// A speed mask gives one outline for each of its limits.
+    pub fn outlines(&self) -> Vec<ZoneOutline> {
+        self.zones.iter().map(Zone::outline).collect()
+    }
+}
+
+impl Zone {
+    fn touches(&self, centre: Point, radius_m: f64) -> bool {
+        // A position that is no number could be anywhere.
+        !(centre[0] + centre[1] + radius_m).is_finite()
+            || match &self.shape {
+                Shape::Polygon(polygon) => polygon.touches(centre, radius_m),
+                Shape::Mask(mask) => mask.touches(centre, radius_m),
+            }
+    }
+
+    fn outline(&self) -> ZoneOutline {
+        let (kind, speed_mps, speed_percent) = match self.rule {
+            Rule::KeepOut => (ZoneKind::KeepOut, None, None),
+            Rule::MaxMps(mps) => (ZoneKind::Speed, Some(mps), None),
+            Rule::MaxPercent(percent) => (ZoneKind::Speed, None, Some(percent)),
+        };
+        let polygons = match &self.shape {
+            Shape::Polygon(polygon) => vec![polygon.corners().to_vec()],
+            Shape::Mask(mask) => mask.borders(),
+        };
+        ZoneOutline { name: self.name.clone(), kind, speed_mps, speed_percent, polygons }
+    }
+}
