@@ -29,7 +29,8 @@ pub(super) fn arrange(clauses: Vec<Clause>) -> Option<Vec<Clause>> {
             && !in_sequence
             && !clause.link.has(And)
             && (joined || is_final);
-        let arrival_first = clause.has(Arrive) && !in_sequence && is_final;
+        let arrival_first =
+            clause.has(Arrive) && joined && is_final && !clause.marks.any(words![Wait, Stop]);
         if deferred.is_none() && (via || after || arrival_first || clause.has(Earlier)) {
             let previous = done.len().checked_sub(1);
             if previous.is_some_and(|i| done[i].has(From)) {

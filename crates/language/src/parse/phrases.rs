@@ -227,11 +227,12 @@ impl Settler<'_> {
         let runs_on = next.is_some_and(|word| {
             !PAUSES.and(words![No, Not, Correct, Retract, Cancel, Is, Le]).has(word)
         });
-        let after_content = self.settled.last().is_some_and(|last| {
-            !PADDING.and(PAUSES).and(words![No, Retract, Lead, Wait]).has(last.word)
-        });
         let commanded = words_in(&self.settled)
             .any(DESTINATIONS.and(SIDES).and(words![Length, Angle, Time, Around]));
+        let after_content = commanded
+            && self.settled.last().is_some_and(|last| {
+                !PADDING.and(PAUSES).and(words![No, Retract, Lead, Wait]).has(last.word)
+            });
         let lone_bu = token.word == Not && token.han && self.spelling(&rest[..1]) == "不";
         token.word = match token.word {
             Go | Move | GoTo | Turn | Return | Wait | Patrol

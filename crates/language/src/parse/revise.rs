@@ -42,7 +42,8 @@ impl Reviser<'_> {
             || clause.marks.any(words![Instead, Is]) && !clause.link.has(Then);
         if let Some(rejected) = &rejected {
             // A negation reaches over "and", "then" and lists; only a fresh start ends it.
-            let paused = clause.link.any(words![Comma, But]) && !clause.link.any(words![And, Then]);
+            let paused = clause.link.any(words![Comma, But]) && !clause.link.any(words![And, Then])
+                || rejected.has(Skip) && clause.link.has(And) && clause.has_verb();
             let parallel = clause.link == Words::default() && clause.kind() == rejected.kind();
             let contrasts = paused
                 && !rejected.has_verb()

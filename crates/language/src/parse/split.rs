@@ -203,7 +203,7 @@ impl Splitter {
                     || open.amount.is_some() && takes(SLOTS) && open.has_verb()
             }
             (_, Some(Kind::Trip)) => {
-                takes(SLOTS.and(TRAVEL).without(words![There]))
+                takes(SLOTS.and(TRAVEL).without(words![There, Here]))
                     || words![Return, Via].has(token.word)
             }
             (_, Some(Kind::Straight)) => {
@@ -255,7 +255,7 @@ impl Splitter {
             return Some(());
         }
         // 朝门口开过去.
-        if target == Target::Referred(There) && !open.targets.is_empty() {
+        if matches!(target, Target::Referred(There | Here)) && !open.targets.is_empty() {
             return Some(());
         }
         // "The kitchen door" is neither the kitchen nor the door.

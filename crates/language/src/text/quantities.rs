@@ -170,7 +170,8 @@ impl<'a> Reader<'a> {
             }
             reader.take(And);
             let half = reader.take(Fraction).filter(|fraction| fraction.han);
-            let number = half.or_else(|| reader.take(Number))?.value;
+            let digits = half.or_else(|| reader.take(Number))?;
+            let number = digits.value;
             match reader.unit() {
                 Some((next, smaller)) => {
                     (next == word && smaller.value < unit.value).then_some(number * smaller.value)
@@ -184,7 +185,9 @@ impl<'a> Reader<'a> {
                 {
                     None
                 }
-                None => Some(number / if number < 10.0 { 10.0 } else { 100.0 }),
+                None => Some(
+                    number / if number < 10.0 && digits.span.len() == 1 { 10.0 } else { 100.0 },
+                ),
             }
         });
         let value = number * unit.value + rest.unwrap_or(0.0).copysign(number);
