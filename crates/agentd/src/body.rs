@@ -32,8 +32,8 @@ pub struct State {
     pub last_action: Option<String>,
     /// Where the last mission began.
     pub origin: Option<Pose>,
-    /// Why agentd itself refused the last command. Such a refusal has no receipt.
-    pub refusal: Option<String>,
+    /// The last plan, if agentd itself refused it. Such a refusal has no receipt.
+    pub refused: Option<Plan>,
     /// rosclawd's count of stops, with those of ours that are still on their way.
     pub stops_known: u64,
 }

@@ -98,7 +98,7 @@ async fn session(agent: &Arc<Agent>, status: Status) -> Result<(), Error> {
             }
             Update::Receipt { receipt } => {
                 if let Ok(body) = agent.body(Some(&receipt.body_id)) {
-                    body.state().refusal = None;
+                    body.state().refused = None;
                 }
             }
             Update::Path { .. } | Update::Scan { .. } => {}

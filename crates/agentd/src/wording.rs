@@ -80,7 +80,7 @@ mod tests {
     use super::*;
     use std::collections::{BTreeMap, BTreeSet};
 
-    /// English takes a cause from the receipt's own message, so it needs no table of them.
+    /// English takes a cause from the receipt's own message, so it has few of its own.
     fn slots(lang: Lang) -> BTreeMap<String, BTreeSet<&'static str>> {
         let sections =
             phrases(lang).iter().filter(|(name, _)| !["code", "nav2"].contains(&&***name));

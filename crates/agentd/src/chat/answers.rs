@@ -1,7 +1,7 @@
 //! Answers to questions, from the body's live state and the ledger.
 
-use super::narrate;
 use super::steps::{self, command_label, coordinates, degrees};
+use super::{mission, narrate};
 use crate::agent::{Agent, lock};
 use crate::body::Body;
 use crate::places::Site;
@@ -139,7 +139,9 @@ impl Asked<'_> {
     }
 
     async fn last_failure(&self) -> Result<String, client::Error> {
-        if let Some(refusal) = self.body.state().refusal.clone() {
+        let refused = self.body.state().refused.clone();
+        let again = refused.map(|plan| mission::prepare(self.agent, self.body, self.lang, &plan));
+        if let Some(Err(refusal)) = again {
             return Ok(refusal);
         }
         let receipts = self.receipts().await?;

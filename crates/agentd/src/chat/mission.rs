@@ -2,14 +2,14 @@
 
 use super::steps::{Planner, Prepared, Work, coordinates};
 use super::{narrate, offer};
-use crate::agent::lock;
+use crate::agent::{Agent, lock};
 use crate::api::{CardState, CardStep, Source, StepPhase};
 use crate::body::{Body, Halt, Mission};
 use crate::card::OpenCard;
 use crate::wording::{number, phrase};
 use contracts::api::BodyStatus;
-use contracts::{Command, Envelope, FinalState, Mode, Receipt, Timestamp};
-use language::{Plan, Reading, Reason, Speed, Step};
+use contracts::{Envelope, FinalState, Mode, Receipt, Timestamp};
+use language::{Lang, Plan, Reading, Reason, Speed, Step};
 use serde_json::json;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
@@ -21,12 +21,12 @@ enum Ending {
     NoReceipt(usize, client::Error),
 }
 
-pub fn prepare(card: &OpenCard, body: &Body, plan: &Plan) -> Result<Prepared, String> {
+pub fn prepare(agent: &Agent, body: &Body, lang: Lang, plan: &Plan) -> Result<Prepared, String> {
     let state = body.state();
     let planner = Planner {
-        site: &card.agent.site(),
+        site: &agent.site(),
         capabilities: &state.capabilities,
-        lang: card.card.lang,
+        lang,
         pose: body.live().condition.pose,
         origin: state.origin,
     };
@@ -41,13 +41,13 @@ pub fn start(mut card: OpenCard, body: Arc<Body>, plan: Plan) {
         body.state().context.note(&Reading::NoMotion(Reason::NotUnderstood));
         return card.finish(CardState::Refused, phrase!(lang, "plan.busy"));
     }
-    let prepared = match prepare(&card, &body, &plan) {
+    let prepared = match prepare(&card.agent, &body, lang, &plan) {
         Ok(prepared) => prepared,
         Err(refusal) => {
             let mut state = body.state();
             state.context.note_plan(&plan);
             state.context.note_unfinished();
-            state.refusal = Some(refusal.clone());
+            state.refused = Some(plan);
             return card.finish(CardState::Refused, refusal);
         }
     };
@@ -55,7 +55,7 @@ pub fn start(mut card: OpenCard, body: Arc<Body>, plan: Plan) {
     let mut state = body.state();
     state.mission = Some(handle.clone());
     state.context.note_plan(&plan);
-    state.refusal = None;
+    state.refused = None;
     drop(state);
 
     let (labels, work): (Vec<String>, Vec<Work>) = prepared.steps.into_iter().unzip();
@@ -236,8 +236,10 @@ impl Run {
     }
 
     fn narrate(&self, index: usize, receipt: &Receipt) -> String {
-        let label = &self.card.card.steps[index].label;
-        narrate::receipt(&self.card.agent.site(), self.card.card.lang, label, receipt)
+        let (lang, steps) = (self.card.card.lang, &self.card.card.steps);
+        // The gate reads every step with the first, so this refusal may be about any of them.
+        let named = if receipt.command.is_none() { &steps[index..] } else { &steps[index..=index] };
+        narrate::receipt(&self.card.agent.site(), lang, &narrate::labels(lang, named), receipt)
     }
 
     fn success(&self) -> (CardState, Vec<String>) {
@@ -272,7 +274,17 @@ impl Run {
                     FinalState::Cancelled => CardState::Stopped,
                     _ => CardState::Failed,
                 };
-                (state, self.narrate(index, &receipt))
+                let told = self.narrate(index, &receipt);
+                // The receipt knows that agentd ended the action, but not why.
+                match *self.handle.halt.borrow() {
+                    Some(why @ (Halt::Replaced | Halt::Shutdown))
+                        if state == CardState::Stopped =>
+                    {
+                        let (state, why) = why.outcome(lang);
+                        (state, why + "\n" + &told)
+                    }
+                    _ => (state, told),
+                }
             }
             Ending::NoReceipt(index, error) => self.lost(index, error),
         };
@@ -308,15 +320,12 @@ impl Run {
 
     fn offer_nearest(&self, receipt: &Receipt) -> Option<String> {
         let nearest = receipt.nearest_pose.filter(|_| self.go_on().is_ok())?;
-        let Command::Navigate { target, .. } = receipt.command? else { return None };
         let step = Step::GotoPose { x: nearest.x, y: nearest.y, yaw: Some(nearest.yaw) };
         offer(
             &self.card,
             &self.body,
             Plan { steps: vec![step], speed: self.speed, replaces: false },
         );
-        let metres = number(nearest.distance_to(target), 2);
-        let pose = coordinates(nearest);
-        Some(phrase!(self.card.card.lang, "mission.nearest", pose = pose, metres = metres))
+        Some(phrase!(self.card.card.lang, "mission.nearest", pose = coordinates(nearest)))
     }
 }

@@ -23,9 +23,11 @@ pub fn cause(lang: Lang, code: &Code, message: &str) -> String {
 }
 
 pub fn label(site: &Site, lang: Lang, receipt: &Receipt) -> String {
-    match receipt.command {
-        Some(command) => command_label(site, lang, command),
-        None => phrase!(lang, "step.other", capability = receipt.capability_id),
+    let capability = &receipt.capability_id;
+    match (receipt.command, wording::find(lang, &format!("capability.{capability}"))) {
+        (Some(command), _) => command_label(site, lang, command),
+        (None, Some(name)) => name.into(),
+        (None, None) => phrase!(lang, "step.other", capability = capability),
     }
 }
 

@@ -41,7 +41,7 @@ pub fn ask(mut card: OpenCard, body: Arc<Body>, history: Vec<String>) {
 
 fn propose(mut card: OpenCard, body: &Body, plan: Plan) {
     let lang = card.card.lang;
-    match mission::prepare(&card, body, &plan) {
+    match mission::prepare(&card.agent, body, lang, &plan) {
         Ok(prepared) => {
             let steps = prepared.steps.into_iter();
             card.card.steps = steps.map(|(label, _)| CardStep::planned(label, None)).collect();

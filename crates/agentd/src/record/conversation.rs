@@ -51,7 +51,10 @@ impl Conversation {
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
              PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512;",
         )?;
-        Migrations::from_slice(MIGRATIONS).to_latest(&mut connection)?;
+        // The library would log each migration, which is noise on a first start.
+        let quiet = tracing::subscriber::NoSubscriber::new();
+        let migrate = || Migrations::from_slice(MIGRATIONS).to_latest(&mut connection);
+        tracing::subscriber::with_default(quiet, migrate)?;
         Ok(Self(connection))
     }
 
