@@ -9,8 +9,8 @@ mod say;
 mod status;
 mod stop;
 mod submit;
-mod up;
 mod understand;
+mod up;
 
 use clap::{Parser, Subcommand};
 use context::Context;

@@ -2,7 +2,7 @@
 
 use crate::socket::{Error, Socket};
 use contracts::api::{
-    CALLER_HEADER, CapabilityInfo, Status, StopAnswer, StopRequest, Update, Utterance,
+    CALLER_HEADER, CapabilityInfo, Status, StopAnswer, StopRequest, Update, Utterance, ZoneOutline,
 };
 use contracts::{Envelope, Home, Receipt, code};
 use reqwest::{Method, RequestBuilder, Response};
@@ -97,6 +97,10 @@ impl Client {
     pub async fn map_png(&self, body_id: &str) -> Result<Vec<u8>, Error> {
         let response = self.socket.send(self.get(&["bodies", body_id, "map.png"])).await?;
         Ok(response.bytes().await?.into())
+    }
+
+    pub async fn zones(&self, body_id: &str) -> Result<Vec<ZoneOutline>, Error> {
+        self.socket.json(self.get(&["bodies", body_id, "zones"])).await
     }
 
     /// Publishes a reply on `/robot_say`, where the body's settings relay chat.

@@ -80,6 +80,7 @@ codes! {
     NO_MAP: "The body has no map yet.",
     GOAL_IN_OBSTACLE: "The goal is inside an obstacle or in unmapped space.",
     GOAL_TOO_CLOSE_TO_OBSTACLE: "The body would not fit at the goal.",
+    KEEP_OUT_ZONE: "The goal, the route or the moving robot touches a keep-out zone.",
     PATH_BLOCKED: "An obstacle is in the way of a straight move.",
     BODY_BUSY: "The body has an action, is still stopping, or is moving.",
     FOREIGN_GOAL_ACTIVE: "Someone else's goal is running.",

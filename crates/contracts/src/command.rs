@@ -36,6 +36,15 @@ impl Command {
         }
     }
 
+    /// How fast the body may travel. `None` for a command that takes it nowhere.
+    pub fn speed_mps(self) -> Option<f64> {
+        match self {
+            Self::Navigate { speed_mps, .. }
+            | Self::Move { drive: Drive { speed_mps, .. }, .. } => Some(speed_mps),
+            Self::Turn { .. } => None,
+        }
+    }
+
     /// Where a body that starts at `start` should end.
     pub fn end_from(self, start: Pose) -> Pose {
         match self {

@@ -150,16 +150,19 @@ impl Executor for BaseMotion {
         self.started = now;
     }
 
+    /// Only ever lowers it: the watchdog's time is reckoned from the lowest speed.
+    fn limit_speed(&mut self, speed_mps: f64, _: &mut Robot) {
+        self.profile.top_speed = self.profile.top_speed.min(speed_mps);
+    }
+
     fn step(&mut self, robot: &mut Robot, seen: &mut Observation, now: Moment) -> Step {
         let fresh = robot.senses.odometry(now).filter(|it| now < it.received + ODOMETRY_WITHIN);
         let Some(&odometry) = fresh else {
             return Step::Fault(code::ODOMETRY_STALE.because("Odometry stopped arriving."));
         };
-        if robot.goal_active() {
+        if self.is_superseded(robot) {
             robot.send_velocity(0.0, 0.0, now);
-            return Step::HandedOver(
-                code::NAV2_PREEMPTED.because("Someone else sent the robot a goal."),
-            );
+            return Step::Ended;
         }
         let travel = odometry.travel_since(&self.start);
         let done = if self.turning { travel.turned_rad } else { travel.forward_m };
@@ -194,6 +197,10 @@ impl Executor for BaseMotion {
     /// Only our own commands drive the base, and `step` has sent its last.
     fn ended_after(&self, _: &Robot) -> Option<f64> {
         Some(self.commanded_at_s)
+    }
+
+    fn is_superseded(&self, robot: &Robot) -> bool {
+        robot.goal_active()
     }
 
     fn needs_map_pose(&self) -> bool {

@@ -5,10 +5,10 @@ use crate::executor::{self, Robot};
 use crate::heartbeat::Heartbeat;
 use crate::rehearsal::{self, Rehearsal};
 use crate::run::Run;
-use crate::senses::{self, POSE_WITH_COVARIANCE, SILENCE, STRING, Senses};
+use crate::senses::{POSE_WITH_COVARIANCE, SILENCE, STRING, Senses};
 use crate::{Lane, Output, Wiring, millis, speed_limit, stamped};
 use contracts::{Condition, Moment, Observation, Pose, Problem, code};
-use gate::Permit;
+use gate::{Instruction, Permit};
 use rosbridge::{Incoming, msg, op};
 use serde_json::json;
 use std::time::Duration;
@@ -79,7 +79,8 @@ impl Driver {
         // Advertised ahead of need, because a new publisher's first message can be lost.
         match lane {
             Lane::Watch => {
-                for frame in senses::subscriptions(names, self.wants_map) {
+                self.robot.senses = Senses::new(now);
+                for frame in self.robot.senses.subscriptions(names, self.wants_map) {
                     wire.send(lane, &frame);
                 }
                 wire.advertise(lane, &names.initial_pose_topic, POSE_WITH_COVARIANCE);
@@ -87,7 +88,6 @@ impl Driver {
                     wire.advertise(lane, &names.reply_topic, STRING);
                     wire.advertise(lane, &names.echo_topic, STRING);
                 }
-                self.robot.senses = Senses::new(now);
                 self.robot.probe.forget();
             }
             Lane::Goal => wire.advertise(lane, &names.speed_limit_topic, speed_limit::TYPE),
@@ -142,7 +142,20 @@ impl Driver {
         self.tick(now);
     }
 
-    pub fn dispatch(&mut self, permit: Box<Permit>, now: Moment) {
+    pub fn carry_out(&mut self, instruction: Instruction, now: Moment) {
+        match instruction {
+            Instruction::Dispatch(permit) => self.hold(permit, now),
+            Instruction::Halt { action_id, cause } => self.halt(&action_id, cause, now),
+            Instruction::Limit { action_id, speed_mps } => {
+                if let Some(run) = self.run.as_mut().filter(|run| run.action_id == action_id) {
+                    run.executor.limit_speed(speed_mps, &mut self.robot);
+                }
+            }
+        }
+        self.tick(now);
+    }
+
+    fn hold(&mut self, permit: Box<Permit>, now: Moment) {
         if self.run.is_some() || self.held.is_some() {
             let busy = code::BODY_BUSY.because("The body's last action has not ended.");
             return self.report_unsent(permit.action_id(), busy, now);
@@ -150,17 +163,14 @@ impl Driver {
         let rehearsal =
             permit.rehearsal().map(|goal| Rehearsal::start(self.next_id(), goal, &mut self.robot));
         self.held = Some((permit, rehearsal));
-        self.tick(now);
     }
 
-    /// Ends one of our actions.
-    pub fn halt(&mut self, action_id: &str, cause: Problem, now: Moment) {
+    fn halt(&mut self, action_id: &str, cause: Problem, now: Moment) {
         if self.held.as_ref().is_some_and(|(permit, _)| permit.action_id() == action_id) {
             self.drop_held(cause, now);
         } else if let Some(run) = self.run.as_mut().filter(|run| run.action_id == action_id) {
             run.interrupt(cause, &mut self.brake, now);
         }
-        self.tick(now);
     }
 
     /// Stops the robot, whoever is driving it. False if no connection could carry that yet.
@@ -256,7 +266,7 @@ impl Driver {
         let odometry = self.robot.senses.odometry(now).copied();
         let start = odometry.ok_or_else(|| code::LINK_DOWN.because("No odometry is arriving."))?;
         let id = self.next_id();
-        let executor = executor::for_command(clearance.command, &id, &self.robot, start);
+        let mut executor = executor::for_command(clearance.command, &id, &self.robot, start);
         let seen = Observation {
             sent: Some(executor.description()),
             start_pose: live.pose,
@@ -267,9 +277,12 @@ impl Driver {
             self.report(action_id, seen, now);
             return Ok(());
         }
+        if let Some(speed_mps) = clearance.speed_mps {
+            executor.limit_speed(speed_mps, &mut self.robot);
+        }
         // The deadman hears of the action before the robot does.
         self.heartbeat.guard(Some(id));
-        self.keep_link(now);
+        self.beat(now);
         let echo = json!({"action_id": action_id, "command": clearance.command});
         self.run =
             Some(Run::start((action_id, deadline), executor, seen, start, &mut self.robot, now));
@@ -289,7 +302,9 @@ impl Driver {
     }
 
     fn finish(&mut self, now: Moment) {
-        let Some(run) = self.run.take() else { return };
+        let Some(mut run) = self.run.take() else { return };
+        run.seen.interruption =
+            run.seen.interruption.take().map(|cause| run.executor.reconsider(&self.robot, cause));
         if run.seen.rest.is_some() {
             self.brake.release();
         } else if run.seen.claim.is_none() && !run.seen.handed_over {
@@ -315,12 +330,20 @@ impl Driver {
             .push_back(Output::Report { action_id, observation: observation.into() });
     }
 
+    fn beat(&mut self, now: Moment) {
+        let Robot { wire, names, speed_limit, .. } = &mut self.robot;
+        self.heartbeat.beat(wire, &names.heartbeat_topic, speed_limit.theirs_mps(), now);
+    }
+
     /// Heartbeat, speed limit and probe; and a new connection in place of a silent one.
     fn keep_link(&mut self, now: Moment) {
+        self.beat(now);
         let Robot { wire, names, senses, probe, speed_limit, .. } = &mut self.robot;
-        self.heartbeat.beat(wire, &names.heartbeat_topic, speed_limit.theirs_mps(), now);
         speed_limit.publish(wire, Lane::Watch, &names.speed_limit_topic);
         probe.advance(wire, names, now);
+        for frame in senses.ask_again(names, self.wants_map, now) {
+            wire.send(Lane::Watch, &frame);
+        }
         let silent_for = now.saturating_sub(senses.last_heard());
         if silent_for >= SILENCE * if senses.has_had_odometry() { 1 } else { 2 } {
             Lane::ALL.into_iter().for_each(|lane| wire.replace(lane));
@@ -333,7 +356,7 @@ impl Driver {
 
     fn condition(&self, now: Moment) -> Condition {
         Condition {
-            stopping: self.brake.is_engaged(),
+            stopping: self.brake.is_engaged() || self.robot.senses.deadman_is_stopping(now),
             foreign_goal: self.sees_foreign_goal(),
             ..self.robot.condition(now)
         }

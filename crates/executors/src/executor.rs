@@ -19,6 +19,9 @@ pub(crate) trait Executor: Send {
 
     fn start(&mut self, robot: &mut Robot, now: Moment);
 
+    /// Before the start, or at any time after it.
+    fn limit_speed(&mut self, speed_mps: f64, robot: &mut Robot);
+
     /// A frame from the goal lane.
     fn hear(&mut self, _frame: Incoming, _seen: &mut Observation, _now: Moment) {}
 
@@ -29,9 +32,12 @@ pub(crate) trait Executor: Send {
     /// no pose can be the resting one.
     fn ended_after(&self, robot: &Robot) -> Option<f64>;
 
-    /// Whether what now drives the body is someone else's command.
-    fn is_superseded(&self, _robot: &Robot) -> bool {
-        false
+    /// Whether what now drives the body is someone else's command, which must not be fought.
+    fn is_superseded(&self, robot: &Robot) -> bool;
+
+    /// The cause of an interruption, given all that is known by the end.
+    fn reconsider(&self, _robot: &Robot, cause: Problem) -> Problem {
+        cause
     }
 
     fn needs_map_pose(&self) -> bool;
@@ -44,8 +50,6 @@ pub(crate) enum Step {
     Ended,
     /// The body must be stopped.
     Fault(Problem),
-    /// A person took over, and must not be fought.
-    HandedOver(Problem),
 }
 
 pub(crate) fn for_command(

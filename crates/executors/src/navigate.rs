@@ -33,6 +33,7 @@ pub(crate) struct Navigation {
     speed_mps: f64,
     earlier_goals: Vec<Value>,
     last_heard: Moment,
+    last_listed_active: Moment,
     last_feedback_stamp_s: f64,
     remaining_m: Option<f64>,
     limit_repeated: bool,
@@ -54,6 +55,7 @@ impl Navigation {
             speed_mps,
             earlier_goals: robot.senses.goals.iter().map(|(uuid, _)| uuid.clone()).collect(),
             last_heard: Moment::ZERO,
+            last_listed_active: Moment::ZERO,
             last_feedback_stamp_s: f64::MIN,
             remaining_m: None,
             limit_repeated: false,
@@ -96,7 +98,8 @@ impl Navigation {
         match robot.probe.navigator {
             _ if silent_for < FEEDBACK_GAP => None,
             Navigator::Inactive => Some(paused()),
-            Navigator::Active if robot.goal_active() || self.new_goals(robot) == 0 => None,
+            Navigator::Active if now < self.last_listed_active + FEEDBACK_GAP => None,
+            Navigator::Active if self.new_goals(robot) == 0 => None,
             Navigator::Active => {
                 Some(code::NAV2_LOST.because("The goal ended, but no result came."))
             }
@@ -110,15 +113,11 @@ impl Navigation {
             self.cause_sought = true;
             robot.probe.ask_again();
         }
-        let taken_over = self.is_superseded(robot);
+
         Step::Fault(match claim.outcome {
             ClaimedOutcome::Succeeded => return Step::Ended,
-            _ if taken_over => {
-                let message = "Someone else sent the robot another goal, which it now follows.";
-                return Step::HandedOver(code::NAV2_PREEMPTED.because(message));
-            }
+            _ if self.is_superseded(robot) => return Step::Ended,
             _ if now < at + EXPLAINED_WITHIN => return Step::Going { remaining: None },
-            _ if robot.probe.navigator == Navigator::Inactive => paused(),
             ClaimedOutcome::Aborted if self.new_goals(robot) > 1 => {
                 code::NAV2_PREEMPTED.because("Someone else sent the robot another goal.")
             }
@@ -167,6 +166,11 @@ impl Executor for Navigation {
         robot.wire.send(Lane::Goal, &self.goal);
     }
 
+    fn limit_speed(&mut self, speed_mps: f64, robot: &mut Robot) {
+        (self.speed_mps, self.windows_too_fast) = (speed_mps, 0);
+        robot.speed_limit.set(Some(speed_mps));
+    }
+
     fn hear(&mut self, frame: Incoming, seen: &mut Observation, now: Moment) {
         match frame {
             _ if self.result.is_some() => {}
@@ -200,6 +204,9 @@ impl Executor for Navigation {
         if let Some(claim) = &seen.claim {
             return self.after_result(robot, claim, now);
         }
+        if robot.goal_active() {
+            self.last_listed_active = now;
+        }
         if seen.acknowledged && !self.limit_repeated {
             // The last action's "put back" went on another connection, and may have come later.
             self.limit_repeated = true;
@@ -219,6 +226,15 @@ impl Executor for Navigation {
 
     fn is_superseded(&self, robot: &Robot) -> bool {
         self.result.is_some() && robot.goal_active() && self.new_goals(robot) > 1
+    }
+
+    fn reconsider(&self, robot: &Robot, cause: Problem) -> Problem {
+        let may_be_a_pause = [code::NAV2_ABORTED, code::NAV2_REJECTED].contains(&cause.error_code);
+        if may_be_a_pause && robot.probe.navigator == Navigator::Inactive {
+            paused()
+        } else {
+            cause
+        }
     }
 
     fn needs_map_pose(&self) -> bool {

@@ -73,6 +73,7 @@ impl Probe {
         let node = &names.navigator_node;
         let present = matches!(self.navigator, Navigator::Active | Navigator::Inactive);
         let (question, service, arguments) = if now >= self.due {
+            self.due = now + millis(2000);
             (Question::State, format!("{node}/get_state"), json!({}))
         } else if present && self.on_sim_time.is_none() {
             (
@@ -113,7 +114,9 @@ impl Probe {
                     _ => Navigator::Unknown,
                 };
                 self.see_navigator(navigator);
-                self.due = now + millis(if navigator == Navigator::Active { 2000 } else { 500 });
+                if navigator != Navigator::Active {
+                    self.due = self.due.min(now + millis(500));
+                }
             }
             Question::SimTime => self.on_sim_time = Some(values["values"][0]["bool_value"] == true),
             Question::VelocityType => {

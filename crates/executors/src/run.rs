@@ -68,8 +68,11 @@ impl Run {
             self.go(robot, brake, now);
         }
         let Some(since) = self.settling_since else { return false };
-        let superseded = self.executor.is_superseded(robot);
-        if now >= since + COAST && !superseded {
+        if self.executor.is_superseded(robot) && !brake.is_engaged() {
+            let message = "Someone else sent the robot another goal, which it now follows.";
+            self.seen.interruption = Some(code::NAV2_PREEMPTED.because(message));
+            self.seen.handed_over = true;
+        } else if now >= since + COAST {
             brake.engage();
         }
         self.seen.rest = self.rest(robot, brake, now);
@@ -105,10 +108,6 @@ impl Run {
             Step::Going { .. } => {}
             Step::Ended => self.settling_since = Some(now),
             Step::Fault(cause) => self.interrupt(cause, brake, now),
-            Step::HandedOver(cause) => {
-                (self.seen.interruption, self.seen.handed_over) = (Some(cause), true);
-                self.settling_since = Some(now);
-            }
         }
     }
 

@@ -16,6 +16,7 @@ pub(crate) const SILENCE: Duration = millis(2500);
 const STALE: Duration = millis(3000);
 /// A latched command from long ago arrives right after subscribing, and must not be obeyed.
 const LATCHED_WITHIN: Duration = millis(1000);
+const ASK_AGAIN_AFTER: Duration = millis(10_000);
 pub(crate) const STRING: &str = "std_msgs/msg/String";
 pub(crate) const POSE_WITH_COVARIANCE: &str = "geometry_msgs/msg/PoseWithCovarianceStamped";
 
@@ -24,6 +25,8 @@ pub(crate) struct Senses {
     pub subscribed: Moment,
     /// TF gave no odometry, so the odometry topic stands in for that link.
     pub uses_odom_topic: bool,
+    ask_again_at: Moment,
+    has_map: bool,
     tree: Tree,
     odometry: Option<Odometry>,
     clock_heard: Option<Moment>,
@@ -46,28 +49,54 @@ fn is_fresh(heard: Moment, now: Moment, limit: Duration) -> bool {
     now.saturating_sub(heard) < limit
 }
 
-pub(crate) fn subscriptions(names: &Wiring, wants_map: bool) -> Vec<Value> {
-    let status_topic = format!("{}/_action/status", names.navigate_action);
-    let mut frames = vec![
-        op::subscribe(&names.emergency_stop_topic, &names.emergency_stop_type),
-        op::subscribe(&names.tf_static_topic, "tf2_msgs/msg/TFMessage"),
-        op::subscribe(&names.tf_topic, "tf2_msgs/msg/TFMessage"),
-        op::subscribe_throttled(&names.clock_topic, "rosgraph_msgs/msg/Clock", 200),
-        op::subscribe(&status_topic, "action_msgs/msg/GoalStatusArray"),
-        op::subscribe(&names.covariance_topic, POSE_WITH_COVARIANCE),
-        op::subscribe(&names.deadman_topic, STRING),
-        op::subscribe(&names.speed_limit_topic, crate::speed_limit::TYPE),
-        op::subscribe(&names.scan_topic, "sensor_msgs/msg/LaserScan"),
-        op::subscribe_throttled(&names.plan_topic, "nav_msgs/msg/Path", 500),
-    ];
-    frames.extend(wants_map.then(|| op::subscribe(&names.map_topic, "nav_msgs/msg/OccupancyGrid")));
-    frames.extend(names.relay_chat.then(|| op::subscribe(&names.command_topic, STRING)));
-    frames
+fn subscribe_to_goals(names: &Wiring) -> Value {
+    op::subscribe(
+        &format!("{}/_action/status", names.navigate_action),
+        "action_msgs/msg/GoalStatusArray",
+    )
 }
 
 impl Senses {
     pub fn new(subscribed: Moment) -> Self {
-        Self { subscribed, ..Self::default() }
+        Self { subscribed, ask_again_at: subscribed + ASK_AGAIN_AFTER, ..Self::default() }
+    }
+
+    /// All that a new connection subscribes to.
+    pub fn subscriptions(&self, names: &Wiring, wants_map: bool) -> Vec<Value> {
+        let mut frames = vec![
+            op::subscribe(&names.emergency_stop_topic, &names.emergency_stop_type),
+            op::subscribe(&names.tf_static_topic, "tf2_msgs/msg/TFMessage"),
+            op::subscribe(&names.tf_topic, "tf2_msgs/msg/TFMessage"),
+            op::subscribe_throttled(&names.clock_topic, "rosgraph_msgs/msg/Clock", 200),
+            subscribe_to_goals(names),
+            op::subscribe(&names.deadman_topic, STRING),
+            op::subscribe(&names.speed_limit_topic, crate::speed_limit::TYPE),
+            op::subscribe(&names.scan_topic, "sensor_msgs/msg/LaserScan"),
+            op::subscribe_throttled(&names.plan_topic, "nav_msgs/msg/Path", 500),
+        ];
+        frames.extend(names.relay_chat.then(|| op::subscribe(&names.command_topic, STRING)));
+        frames.extend(self.latched_and_missing(names, wants_map));
+        frames
+    }
+
+    fn latched_and_missing(&self, names: &Wiring, wants_map: bool) -> impl Iterator<Item = Value> {
+        let covariance = || op::subscribe(&names.covariance_topic, POSE_WITH_COVARIANCE);
+        let map = || op::subscribe(&names.map_topic, "nav_msgs/msg/OccupancyGrid");
+        let map = (wants_map && !self.has_map).then(map);
+        self.uncertainty.is_none().then(covariance).into_iter().chain(map)
+    }
+
+    /// A bridge under load drops frames, and a latched one comes again only to a new subscription.
+    /// A goal that stays listed as active while the robot stands may be such a loss too.
+    pub fn ask_again(&mut self, names: &Wiring, wants_map: bool, now: Moment) -> Vec<Value> {
+        if now < self.ask_again_at {
+            return Vec::new();
+        }
+        self.ask_again_at = now + ASK_AGAIN_AFTER;
+        let stands = self.odometry.is_some_and(|odometry| odometry.at_rest());
+        let goals = (self.goal_active() && stands).then(|| subscribe_to_goals(names));
+        let frames = self.latched_and_missing(names, wants_map).chain(goals);
+        frames.flat_map(|frame| [op::unsubscribe(&frame), frame]).collect()
     }
 
     /// Takes in one message. What it returns is for the shell.
@@ -111,6 +140,7 @@ impl Senses {
                 poses.iter().map(|it| [it.pose.position.x, it.pose.position.y]).collect(),
             ));
         } else if topic == names.map_topic {
+            self.has_map = true;
             return Some(Output::Map(message.0.into()));
         } else if topic == names.command_topic && names.relay_chat {
             let text = message.read::<msg::Data<String>>()?.data;
@@ -187,6 +217,13 @@ impl Senses {
 
     pub fn sim_clock(&self, now: Moment) -> bool {
         self.clock_heard.is_some_and(|heard| is_fresh(heard, now, STALE))
+    }
+
+    /// While it is, it would cancel a new goal along with the old.
+    pub fn deadman_is_stopping(&self, now: Moment) -> bool {
+        self.deadman
+            .as_ref()
+            .is_some_and(|(at, it)| it.state == "tripped" && is_fresh(*at, now, STALE))
     }
 
     pub fn deadman_alive(&self, now: Moment) -> bool {

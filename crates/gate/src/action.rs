@@ -39,6 +39,10 @@ pub(crate) struct Released {
     pub release: Release,
     /// Where the approval requires the robot to stay.
     pub area: Option<Area>,
+    /// The keep-out zone that the robot started in, until it is out.
+    pub leaving: Option<String>,
+    /// The speed that the executor was last told.
+    pub speed_mps: Option<f64>,
 }
 
 impl Action {
@@ -79,7 +83,10 @@ impl Gate {
             command: checked.command,
             release: release.clone(),
         };
-        action.stage = Stage::Starting(Released { checked: checked.clone(), release, area });
+        let pose = self.bodies.get(checked.body.id()).and_then(|state| state.condition.pose);
+        let leaving = pose.and_then(|pose| checked.body.trespass(pose)).map(String::from);
+        let (speed_mps, checked) = (checked.command.speed_mps(), checked.clone());
+        action.stage = Stage::Starting(Released { checked, release, area, leaving, speed_mps });
         self.record(Event::Started(start), now);
         self.unwritten.then.push(Then::Dispatch(action_id.into()));
     }

@@ -3,11 +3,11 @@
 use contracts::{BodySummary, Measure, Mode, Problem, canonical_hash, code};
 use pack::{Acceptance, Capability, VerifiedPack};
 use serde::Serialize;
-use site::Map;
+use site::{Map, Zones};
 use std::{collections::BTreeMap, sync::Arc};
 
 /// The operator's settings for a body. All of it goes into the snapshot hash.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct BodySpec {
     pub id: String,
     pub names: Vec<String>,
@@ -36,6 +36,7 @@ pub struct Body {
     pub(crate) spec: BodySpec,
     pub(crate) offers: BTreeMap<String, Arc<Offer>>,
     map: Option<Arc<Map>>,
+    zones: Arc<Zones>,
     snapshot_hash: String,
 }
 
@@ -61,17 +62,26 @@ impl Body {
         if let Some(id) = spec.tolerances.keys().find(|id| !offers.contains_key(*id)) {
             return Err(format!("no pack of this body has a capability named {id}"));
         }
-        Ok(Self { spec, offers, map: None, snapshot_hash: String::new() }.hashed())
+        let (map, zones, snapshot_hash) = Default::default();
+        Ok(Self { spec, offers, map, zones, snapshot_hash }.hashed())
     }
 
     pub fn with_map(&self, map: Arc<Map>) -> Self {
         Self { map: Some(map), ..self.clone() }.hashed()
     }
 
+    pub fn with_zones(self, zones: Arc<Zones>) -> Self {
+        Self { zones, ..self }.hashed()
+    }
+
+    pub fn zones(&self) -> &Arc<Zones> {
+        &self.zones
+    }
+
     fn hashed(mut self) -> Self {
         let packs: Vec<_> = self.offers.values().map(|offer| offer.pack.digest()).collect();
         let map = self.map.as_ref().map(|map| map.digest());
-        self.snapshot_hash = canonical_hash(&(&self.spec, packs, map));
+        self.snapshot_hash = canonical_hash(&(&self.spec, packs, map, self.zones.digest()));
         self
     }
 

@@ -150,7 +150,10 @@ fn tighten(rules: &[Acceptance], arguments: &Value) -> Result<Vec<Acceptance>, P
 fn check_fit(body: &Body, goal: Pose) -> Result<(), Problem> {
     let (map, radius_m) = (body.require_map()?, body.spec.radius_m);
     let (code, fault) = match map.fit(goal.x, goal.y, radius_m) {
-        Fit::Fits => return Ok(()),
+        Fit::Fits => match body.keep_out(goal) {
+            Some(zone) => (code::KEEP_OUT_ZONE, format!("touches the keep-out zone {zone:?}")),
+            None => return Ok(()),
+        },
         Fit::InObstacle => (code::GOAL_IN_OBSTACLE, "is inside an obstacle".into()),
         Fit::Unknown | Fit::OffMap => {
             (code::GOAL_IN_OBSTACLE, "is not in mapped free space".into())
@@ -160,7 +163,8 @@ fn check_fit(body: &Body, goal: Pose) -> Result<(), Problem> {
             format!("is {clearance_m:.2} m from an obstacle, and the body needs {radius_m} m"),
         ),
     };
-    let nearest_pose = map.nearest_fit(goal, radius_m);
+    let nearest_pose =
+        map.nearest_where(goal, radius_m, |x, y| body.keep_out(Pose { x, y, ..goal }).is_none());
     let offer = nearest_pose.map(|pose| format!(" The nearest pose that fits is {pose}."));
     let message = format!("The goal {goal} {fault}.{}", offer.unwrap_or_default());
     Err(Problem { nearest_pose, ..code.because(message) })

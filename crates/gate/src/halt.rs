@@ -1,8 +1,8 @@
-//! Every way in which an action ends early: stop, cancel, lease, deadline and supervision.
+//! Every way in which an action ends early: stop, cancel, lease and deadline.
 
-use crate::action::{Action, Released, Stage};
-use crate::{Effect, Gate, ready};
-use contracts::{Caller, Command, Event, Mode, Moment, Now, Observation, Problem, code};
+use crate::action::{Action, Stage};
+use crate::{Gate, Instruction};
+use contracts::{Caller, Event, Mode, Moment, Now, Observation, Problem, code};
 use std::time::Duration;
 
 /// How long a simulated body is held after a message on its emergency stop topic.
@@ -139,42 +139,14 @@ impl Gate {
             }
             Stage::Running { halted: halted @ None, .. } => {
                 *halted = Some(now.moment);
-                self.effects.push_back(Effect::Halt {
-                    body_id: action.submission.envelope.body_id.clone(),
-                    action_id: action_id.into(),
-                    cause: cause.clone(),
-                });
+                let body_id = action.submission.envelope.body_id.clone();
+                self.instruct(
+                    &body_id,
+                    Instruction::Halt { action_id: action_id.into(), cause: cause.clone() },
+                );
             }
             Stage::Running { .. } | Stage::Sealed => {}
         }
-    }
-
-    /// What was required for release must hold while the body moves.
-    pub(crate) fn supervise(&mut self, body_id: &str, now: Now) {
-        let Some(state) = self.bodies.get(body_id) else { return };
-        let Some(action_id) = state.action_id.clone() else { return };
-        let released = self.actions.get(&action_id).and_then(Action::released);
-        // A lost link takes every other fact with it, and the executor names that cause itself.
-        let Some(released) = released.filter(|_| state.condition.link_up) else { return };
-        if let Err(cause) = released.still_holds(&state.condition) {
-            self.halt(&action_id, &cause, now);
-        }
-    }
-}
-
-impl Released {
-    fn still_holds(&self, live: &contracts::Condition) -> Result<(), Problem> {
-        let Self { checked, area, .. } = self;
-        if checked.mode == Mode::Real {
-            ready::check_deadman(live)?;
-        }
-        if let Command::Navigate { .. } = checked.command {
-            ready::check_localised(&checked.body, &checked.offer, checked.mode, live)?;
-        }
-        if area.is_some_and(|area| !live.pose.is_some_and(|pose| area.contains(pose))) {
-            return Err(code::AUTHORITY_WITHDRAWN.because("The robot left its approved area."));
-        }
-        Ok(())
     }
 }
 

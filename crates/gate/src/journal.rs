@@ -1,7 +1,7 @@
 //! What must be durable before what. Nothing is dispatched or announced until its batch is.
 
 use crate::action::Stage;
-use crate::{Effect, Gate, Permit, verify};
+use crate::{Effect, Gate, Instruction, Permit, verify};
 use contracts::{Entry, Event, Now, Problem, Receipt, code};
 use std::{mem, sync::Arc};
 
@@ -85,7 +85,9 @@ impl Gate {
         if checked.mode.touches_body() {
             let permit =
                 Permit::issue(action.submission.clone(), checked, action.requested, now.moment);
-            self.effects.push_back(Effect::Dispatch(Box::new(permit)));
+            let body_id = permit.body_id().to_owned();
+            self.instruct(&body_id, Instruction::Dispatch(Box::new(permit)));
+            self.supervise(&body_id, now);
         } else {
             let observation = verify::without_a_body(&checked, action.recording.take());
             self.conclude(action_id, &observation, now);

@@ -17,8 +17,10 @@ mod permit;
 mod ready;
 mod receipt;
 mod submit;
+mod supervise;
 mod verify;
 mod view;
+mod zones;
 
 pub use body::{Body, BodySpec};
 pub use journal::Batch;
@@ -36,12 +38,25 @@ use std::sync::Arc;
 /// What the shell must do next.
 #[derive(Debug)]
 pub enum Effect {
-    /// Hand the permit to its body's executor.
-    Dispatch(Box<Permit>),
-    /// End this action and bring the body to rest.
-    Halt { body_id: String, action_id: String, cause: Problem },
+    /// Pass this to the body's executor, in order.
+    Instruct { body_id: String, instruction: Instruction },
     /// The receipt is durable, and may be shown.
     Announce(Arc<Receipt>),
+}
+
+#[derive(Debug)]
+pub enum Instruction {
+    Dispatch(Box<Permit>),
+    /// End this action and bring the body to rest.
+    Halt {
+        action_id: String,
+        cause: Problem,
+    },
+    /// Go no faster than this from now on. It never exceeds the command's own speed.
+    Limit {
+        action_id: String,
+        speed_mps: f64,
+    },
 }
 
 pub struct Gate {
@@ -159,6 +174,10 @@ impl Gate {
             self.record(changed, now);
             self.void_approvals(body_id, &code::BODY_CHANGED.because("The map changed."), now);
         }
+    }
+
+    fn instruct(&mut self, body_id: &str, instruction: Instruction) {
+        self.effects.push_back(Effect::Instruct { body_id: body_id.into(), instruction });
     }
 
     fn change_posture(&mut self, now: Now, change: impl FnOnce(&mut Posture)) {

@@ -25,6 +25,8 @@ pub struct Clearance {
     pub command: Command,
     /// False in SHADOW, where the command is only described.
     pub may_send: bool,
+    /// The speed to set off at, which a speed zone may have lowered.
+    pub speed_mps: Option<f64>,
 }
 
 impl Permit {
@@ -57,10 +59,9 @@ impl Permit {
     /// The goal to ask the robot's planner about before spending, if one must be.
     pub fn rehearsal(&self) -> Option<Pose> {
         let Checked { command, mode, body, .. } = &self.checked;
+        let wanted = *mode >= Mode::Shadow || body.spec.rehearse || !body.zones().is_empty();
         match command {
-            Command::Navigate { target, .. } if *mode >= Mode::Shadow || body.spec.rehearse => {
-                Some(*target)
-            }
+            Command::Navigate { target, .. } if wanted => Some(*target),
             _ => None,
         }
     }
@@ -82,13 +83,16 @@ impl Permit {
         }
         ready::check(&self.checked, live)?;
         if let Some(goal) = self.rehearsal() {
-            check_route(goal, route)?;
+            check_end(goal, route)?;
+            self.checked.body.check_route(route.iter().copied())?;
         }
-        Ok(Clearance { command: self.checked.command, may_send: self.checked.mode.moves_body() })
+        let Checked { command, mode, body, .. } = self.checked;
+        let speed_mps = live.pose.and_then(|pose| body.speed_at(pose, command));
+        Ok(Clearance { command, may_send: mode.moves_body(), speed_mps })
     }
 }
 
-fn check_route(goal: Pose, route: &[Pose]) -> Result<(), Problem> {
+fn check_end(goal: Pose, route: &[Pose]) -> Result<(), Problem> {
     let Some(&end) = route.last() else {
         return Err(code::GOAL_UNREACHABLE.because("The robot's planner found no path."));
     };

@@ -29,8 +29,8 @@ pub(crate) fn check_robot(
     if offer.capability.executor == Executor::Navigate {
         let active = live.navigator == Navigator::Active;
         require(active, code::NAV2_NOT_ACTIVE, "Nav2 is not active. Start it, or wait for it.")?;
-        check_localised(body, offer, mode, live)?;
     }
+    check_localised(body, offer, mode, live)?;
     match mode {
         Mode::Simulation => {
             require(live.sim_clock, code::NOT_A_SIMULATION, "Nothing publishes /clock.")?;
@@ -50,12 +50,17 @@ pub(crate) fn check_deadman(live: &Condition) -> Result<(), Problem> {
     require(live.deadman, code::NO_DEADMAN, "No deadman on the robot hears rosclawd's heartbeat.")
 }
 
+/// Navigation needs it, and so does any driving where zones must be kept to.
 pub(crate) fn check_localised(
     body: &Body,
     offer: &Offer,
     mode: Mode,
     live: &Condition,
 ) -> Result<(), Problem> {
+    let among_zones = offer.capability.executor == Executor::Move && !body.zones().is_empty();
+    if offer.capability.executor != Executor::Navigate && !among_zones {
+        return Ok(());
+    }
     let lost = |why: String| Err(code::NOT_LOCALISED.because(why + " Set its initial pose."));
     let Some(pose) = live.pose else {
         return lost("TF gives no fresh pose of the robot on the map.".into());
@@ -94,5 +99,5 @@ fn check_straight_path(checked: &Checked, live: &Condition) -> Result<(), Proble
             format!("The map has an obstacle after {free_m:.2} of {} m.", distance_m.abs());
         return Err(code::PATH_BLOCKED.because(message));
     }
-    Ok(())
+    checked.body.check_route(crate::zones::straight_line(pose, distance_m))
 }

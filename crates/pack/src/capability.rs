@@ -38,6 +38,8 @@ impl Executor {
         match self {
             Self::Navigate => &["nav_speed_mps", "localisation_xy_m", "localisation_yaw_rad"],
             Self::Move | Self::Turn => &[
+                "localisation_xy_m",
+                "localisation_yaw_rad",
                 "base_speed_mps",
                 "base_turn_radps",
                 "base_accel_mps2",

@@ -14,6 +14,11 @@ pub fn subscribe_throttled(topic: &str, message_type: &str, min_gap_ms: u32) -> 
     frame
 }
 
+/// Undoes a `subscribe` frame.
+pub fn unsubscribe(subscribe: &Value) -> Value {
+    json!({"op": "unsubscribe", "topic": subscribe["topic"]})
+}
+
 pub fn advertise(topic: &str, message_type: &str) -> Value {
     json!({"op": "advertise", "topic": topic, "type": message_type})
 }

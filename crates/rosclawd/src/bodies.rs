@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use contracts::{Home, canonical_hash};
 use gate::{Body, BodySpec};
 use pack::{Files, Manifest, Trust, VerifiedPack};
-use site::Map;
+use site::{Map, Zones};
 use std::collections::{BTreeMap, btree_map::Entry};
 use std::{path::PathBuf, sync::Arc};
 
@@ -32,7 +32,18 @@ pub fn load(home: &Home, settings: &Settings) -> Result<Vec<Body>> {
     let (packs, maps) = Default::default();
     let mut loader = Loader { home, trust: Trust::load(&home.trust())?, packs, maps };
     let bodies = settings.bodies.iter();
-    bodies.map(|(id, body)| loader.body(id, body).with_context(|| format!("body {id}"))).collect()
+    let bodies =
+        bodies.map(|(id, body)| loader.body(id, body).with_context(|| format!("body {id}")));
+    let bodies = bodies.collect::<Result<Vec<_>>>()?;
+    // A misspelt id would leave the body that was meant unbound.
+    for id in bodies.iter().flat_map(|body| body.zones().bodies_named()) {
+        ensure!(
+            settings.bodies.contains_key(id),
+            "{}: there is no body {id:?}",
+            home.zones().display()
+        );
+    }
+    Ok(bodies)
 }
 
 /// Loads each pack and map once, however many bodies share it.
@@ -60,6 +71,7 @@ impl Loader<'_> {
         };
         let body =
             Body::new(spec, &packs.collect::<Result<Vec<_>>>()?).map_err(anyhow::Error::msg)?;
+        let body = body.with_zones(Zones::load(&self.home.zones(), id)?.into());
         let Some(file) = settings.map.clone() else { return Ok(body) };
         Ok(body.with_map(cached(&mut self.maps, file, |file| Ok(Map::load(file)?))?))
     }

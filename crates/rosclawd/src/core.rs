@@ -111,13 +111,8 @@ impl Core {
 
     fn carry_out(&self, effect: Effect, state: &mut State) {
         match effect {
-            Effect::Dispatch(permit) => {
-                if let Some(link) = self.links.get(permit.body_id()) {
-                    link.send(Instruction::Dispatch(permit));
-                }
-            }
-            Effect::Halt { body_id, action_id, cause } => {
-                self.instruct(&body_id, Instruction::Halt { action_id, cause });
+            Effect::Instruct { body_id, instruction } => {
+                self.instruct(&body_id, Instruction::FromGate(instruction))
             }
             Effect::Announce(receipt) => {
                 if receipt.execution_mode.touches_body() {

@@ -4,18 +4,14 @@ use crate::{clock::Clock, settings::Settings};
 use anyhow::Result;
 use contracts::{Pose, Problem};
 use executors::{Driver, Lane, Output};
-use gate::Permit;
+
 use rosbridge::{Endpoint, Event};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use tokio::sync::{mpsc, oneshot};
 
 pub enum Instruction {
-    Dispatch(Box<Permit>),
-    Halt {
-        action_id: String,
-        cause: Problem,
-    },
+    FromGate(gate::Instruction),
     /// Answered with whether a connection carried it.
     Stop(Problem, oneshot::Sender<bool>),
     /// The daemon is failing: stop our own action, and leave anyone else's alone.
@@ -112,8 +108,7 @@ impl Link {
     async fn obey(&mut self, instruction: Instruction) {
         let now = self.clock.moment();
         match instruction {
-            Instruction::Dispatch(permit) => self.driver.dispatch(permit, now),
-            Instruction::Halt { action_id, cause } => self.driver.halt(&action_id, cause, now),
+            Instruction::FromGate(instruction) => self.driver.carry_out(instruction, now),
             Instruction::Stop(cause, reply) => {
                 let carried = self.driver.stop(cause, now);
                 self.pass_on();

@@ -105,6 +105,7 @@ fn agent_routes() -> Router<Arc<Api>> {
         .route("/v1/receipts", get(watch::receipts))
         .route("/v1/updates", get(watch::updates))
         .route("/v1/bodies/{body_id}/map.png", get(watch::map_png))
+        .route("/v1/bodies/{body_id}/zones", get(watch::zones))
         .route("/v1/bodies/{body_id}/say", post(watch::say))
 }
 

@@ -6,7 +6,7 @@ use axum::body::{Body, Bytes};
 use axum::extract::{Path, Query};
 use axum::http::{StatusCode, header};
 use axum::{Json, response::IntoResponse};
-use contracts::api::{BodyStatus, CapabilityInfo, Status, Update, Utterance};
+use contracts::api::{BodyStatus, CapabilityInfo, Status, Update, Utterance, ZoneOutline};
 use contracts::{Now, Receipt, code};
 use gate::Gate;
 use ledger::{Filter, Reader};
@@ -74,6 +74,11 @@ pub async fn map_png(api: Shared, body_id: Path<String>) -> Answer<impl IntoResp
     let map = api.core.read(|gate, _| gate.body(&body_id).map(|body| body.map().cloned()))?;
     let map = map.ok_or_else(|| code::NOT_FOUND.because("The body has no map yet."))?;
     Ok(([(header::CONTENT_TYPE, "image/png")], aside(move || map.to_png()).await?))
+}
+
+pub async fn zones(api: Shared, body_id: Path<String>) -> Answer<Json<Vec<ZoneOutline>>> {
+    let zones = api.core.read(|gate, _| gate.body(&body_id).map(|body| body.zones().clone()))?;
+    Ok(Json(aside(move || zones.outlines()).await?))
 }
 
 pub async fn say(api: Shared, body_id: Path<String>, body: Bytes) -> Answer<StatusCode> {

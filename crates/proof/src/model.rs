@@ -1,0 +1,213 @@
+//! A robot cut down to what the invariants need, so that a seed takes milliseconds: a navigator
+//! above a controller, a base, a deadman, and ways for each to go wrong.
+
+use crate::bridge::{Bridge, Call, Link, Navigator, Request, World};
+use crate::millis;
+use contracts::{Moment, Pose};
+use rand::{RngExt, rngs::StdRng};
+use serde_json::json;
+
+const TOP_SPEED_MPS: f64 = 0.5;
+const STOPS_SHORT_M: f64 = 0.2;
+const REPORT_EVERY: Moment = millis(100);
+
+struct Goal {
+    /// `None` for someone else's.
+    call: Option<Call>,
+    index: usize,
+    target: Pose,
+}
+
+#[derive(Default)]
+pub struct Model {
+    pub bridge: Bridge,
+    pub pose: Pose,
+    /// Every pose at which the robot truly stood still, and until when.
+    pub rests: Vec<(Pose, Moment)>,
+    pub speed_limit_mps: f64,
+    /// A goal that a cancel would still miss.
+    arriving: Option<(Moment, Call, Pose)>,
+    goal: Option<Goal>,
+    /// The controller drives on by itself when its navigator goes.
+    controller: Option<Pose>,
+    velocity: (f64, f64, Moment),
+    heartbeat: Option<(Moment, bool)>,
+    tf_stale: bool,
+    now: Moment,
+    reported: Moment,
+}
+
+impl Model {
+    pub fn is_still(&self) -> bool {
+        let (linear, angular, until) = self.velocity;
+        self.arriving.is_none()
+            && self.controller.is_none()
+            && (self.now >= until || (linear, angular) == (0.0, 0.0))
+    }
+
+    /// Where the robot is being driven, or is about to be.
+    pub fn heading_for(&self) -> Option<Pose> {
+        self.arriving.as_ref().map(|(.., target)| *target).or(self.controller)
+    }
+
+    fn stamp_s(&self) -> f64 {
+        1000.0 + self.now.as_secs_f64()
+    }
+
+    fn begin(&mut self, call: Option<Call>, target: Pose) {
+        let index = self.bridge.add_goal();
+        self.end(6);
+        (self.goal, self.controller) = (Some(Goal { call, index, target }), Some(target));
+    }
+
+    fn end(&mut self, status: u8) {
+        if let Some(Goal { call, index, .. }) = self.goal.take() {
+            self.bridge.end_goal(index, status);
+            call.iter().for_each(|call| self.bridge.result(call, status, json!({})));
+        }
+    }
+
+    fn halt(&mut self, status: u8) {
+        self.end(status);
+        self.controller = None;
+    }
+
+    pub fn misbehave(&mut self, rng: &mut StdRng) {
+        let ours =
+            self.goal.as_ref().and_then(|goal| goal.call.clone().map(|call| (call, goal.target)));
+        match (rng.random_range(0..15), ours) {
+            (0, _) => self.bridge.drop_connections(),
+            (1, _) => self.bridge.drop_connection(rng.random_range(0..6)),
+            (2, _) => self.bridge.link = Link::Deaf,
+            (3, _) => {
+                self.bridge.drop_connections();
+                self.bridge.link = Link::Down;
+            }
+            (4, _) => self.tf_stale = true,
+            (5, _) => self.halt(4),
+            (6, _) => self.halt(6),
+            // The navigator gives up, and the controller drives on.
+            (7, _) => self.end([4, 6][rng.random_range(0..2)]),
+            (8, _) => {
+                self.bridge.navigator = Navigator::Killed;
+                self.goal.take().iter().for_each(|goal| self.bridge.end_goal(goal.index, 6));
+            }
+            (9, _) => {
+                self.bridge.navigator = Navigator::Paused;
+                self.halt(6);
+            }
+            (10, _) if self.bridge.navigator == Navigator::Active => {
+                self.begin(
+                    None,
+                    Pose::new(rng.random_range(-1.0..1.0), rng.random_range(-1.0..1.0), 0.0),
+                );
+            }
+            (11, _) => self.bridge.publish("/emergency_stop", r#"{"data":true}"#),
+            // Lies, while the goal runs on.
+            (12, Some((call, _))) => self.bridge.result(&call, 4, json!({})),
+            (13, Some((call, target))) => self.bridge.feedback(&call, target, self.stamp_s()),
+            (14, Some((_, target))) => self.bridge.publish_pose(target, self.stamp_s() + 0.001),
+            _ => {}
+        }
+    }
+
+    pub fn heal(&mut self) {
+        (self.bridge.link, self.bridge.navigator, self.tf_stale) =
+            (Link::Up, Navigator::Active, false);
+    }
+
+    fn drive(&mut self, dt_s: f64) {
+        let (linear, angular, until) = self.velocity;
+        if let Some(target) = self.controller {
+            let limit =
+                if self.speed_limit_mps > 0.0 { self.speed_limit_mps } else { TOP_SPEED_MPS };
+            let distance_m = self.pose.distance_to(target);
+            if distance_m > STOPS_SHORT_M {
+                self.pose.x += (target.x - self.pose.x) / distance_m * limit * dt_s;
+                self.pose.y += (target.y - self.pose.y) / distance_m * limit * dt_s;
+            } else if self.pose.turn_to(target).abs() > 0.1 {
+                self.pose = self.pose.compose(Pose::new(
+                    0.0,
+                    0.0,
+                    (2.0 * dt_s).copysign(self.pose.turn_to(target)),
+                ));
+            } else {
+                self.halt(4);
+            }
+        } else if self.now < until {
+            self.pose = self.pose.compose(Pose::new(linear * dt_s, 0.0, angular * dt_s));
+        }
+    }
+
+    fn report(&mut self) {
+        let stamp_s = self.stamp_s();
+        if !self.tf_stale {
+            self.bridge.publish_pose(self.pose, stamp_s);
+        }
+        if let Some(call) = self.goal.as_ref().and_then(|goal| goal.call.as_ref()) {
+            self.bridge.feedback(call, self.pose, stamp_s);
+        }
+        if self.now.subsec_millis().is_multiple_of(500) {
+            self.bridge.publish_clock();
+            let hears = self.heartbeat.is_some_and(|(at, _)| self.now < at + millis(3000));
+            let status =
+                format!(r#"{{"data":"{{\"state\":\"idle\",\"hears_heartbeat\":{hears}}}"}}"#);
+            self.bridge.publish("/rosclaw/deadman", status);
+        }
+    }
+}
+
+impl World for Model {
+    fn bridge(&mut self) -> &mut Bridge {
+        &mut self.bridge
+    }
+
+    fn obey(&mut self, request: Request, now: Moment) {
+        match request {
+            Request::Goal(call, target) => self.arriving = Some((now + millis(125), call, target)),
+            Request::CancelNavigator(call) => {
+                self.bridge.answer_cancel(&call, self.goal.is_some());
+                if self.goal.is_some() {
+                    self.halt(5);
+                }
+            }
+            Request::CancelController(call) => {
+                self.bridge.answer_cancel(&call, self.controller.is_some());
+                // Nav2's tree takes a cancelled controller for one that has arrived.
+                self.halt(4);
+            }
+            Request::Velocity(linear, angular) => {
+                self.velocity = (linear, angular, now + millis(1000))
+            }
+            Request::SpeedLimit(mps) => self.speed_limit_mps = mps,
+            Request::Heartbeat { guarding } => self.heartbeat = Some((now, guarding)),
+        }
+    }
+
+    fn advance(&mut self, now: Moment) {
+        let dt_s = (now - std::mem::replace(&mut self.now, now)).as_secs_f64();
+        // As on older bridges, a goal that Nav2 cannot take gets no answer at all.
+        if let Some((_, call, target)) = self.arriving.take_if(|(due, ..)| now >= *due)
+            && self.bridge.navigator == Navigator::Active
+        {
+            self.begin(Some(call), target);
+        }
+        if let Some((at, true)) = self.heartbeat.filter(|(at, _)| now >= *at + millis(600)) {
+            (self.heartbeat, self.velocity, self.speed_limit_mps) =
+                (Some((at, false)), Default::default(), 0.0);
+            self.halt(5);
+        }
+        let before = self.pose;
+        self.drive(dt_s);
+        if before.distance_to(self.pose) < 0.01 * dt_s
+            && before.turn_to(self.pose).abs() < 0.02 * dt_s
+        {
+            self.rests.pop_if(|(pose, _)| *pose == before);
+            self.rests.push((self.pose, now));
+        }
+        if now >= self.reported + REPORT_EVERY {
+            self.reported = now;
+            self.report();
+        }
+    }
+}
