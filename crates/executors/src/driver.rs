@@ -73,14 +73,14 @@ impl Driver {
     }
 
     pub fn opened(&mut self, lane: Lane, now: Moment) {
-        let Robot { wire, names, .. } = &mut self.robot;
+        let Robot { wire, names, senses, .. } = &mut self.robot;
         wire.set_open(lane, true);
         self.brake.lane_changed(lane);
         // Advertised ahead of need, because a new publisher's first message can be lost.
         match lane {
             Lane::Watch => {
-                self.robot.senses = Senses::new(now);
-                for frame in self.robot.senses.subscriptions(names, self.wants_map) {
+                *senses = Senses::new(now);
+                for frame in senses.subscriptions(names, self.wants_map) {
                     wire.send(lane, &frame);
                 }
                 wire.advertise(lane, &names.initial_pose_topic, POSE_WITH_COVARIANCE);

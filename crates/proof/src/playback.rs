@@ -93,19 +93,22 @@ impl Take {
         if accepted && !has_own_tf {
             take.cues.push_back((Moment::ZERO, Cue::Accepted));
         }
-        let mut other_goal_sent = false;
+        let mut other_goal_sent = None;
         for line in after {
             let (at, frame) =
                 (Moment::from_secs_f64((seconds(line) - seconds(goal)).max(0.0)), &line["frame"]);
             let running = take.result.is_none();
             match (line["dir"].as_str().unwrap(), frame["op"].as_str().unwrap_or_default()) {
-                ("send", _) if is_goal(line) && running && has_result => other_goal_sent = true,
+                ("send", _) if is_goal(line) && running && has_result => other_goal_sent = Some(at),
                 ("send", _) if is_goal(line) => break,
                 ("send", op) if running => take.note_request(at, op, frame),
                 ("recv", op @ ("action_feedback" | "action_result"))
                     if is_ours(line) && running =>
                 {
-                    if other_goal_sent && op == "action_result" {
+                    // A goal that waited in the bridge's queue preempted nothing.
+                    if op == "action_result"
+                        && other_goal_sent.is_some_and(|sent| at < sent + millis(200))
+                    {
                         take.cues.push_back((at, Cue::OtherGoalBegins));
                     }
                     take.note_frame(at, frame);
