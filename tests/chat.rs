@@ -191,7 +191,8 @@ fn places_follow_their_file_and_outlive_a_broken_edit() {
         fs::rename(chat.site.path("edited"), chat.site.path("semantic-places.toml")).unwrap();
     };
     chat.say("go to the printer", "asking", "printer");
-    save_as_editors_do("[places.printer]\nnames = ['printer']\nx = -1.3\ny = -0.5");
+    let place = |id| format!("[places.{id}]\nnames = ['{id}']\nx = -1.3\ny = -0.5\n");
+    save_as_editors_do(&(place("scanner") + &place("printer")));
     chat.say("go to the printer", "done", "Arrived at printer");
 
     save_as_editors_do("[places.printer\n");

@@ -140,12 +140,15 @@ fn ctrl_c_in_say_stops_the_robot() {
 }
 
 #[test]
-fn say_stops_the_robot_without_agentd() {
-    let site = Site::daemon(&[]);
-    let action_id = site.begin(&crate::support::go_to(crate::support::CORNER));
-    site.sim().wait_until_moving();
-    site.run(&["say", "停"]).ok();
-    assert_ends(&site.receipt(&action_id), "CANCELLED STOPPED");
+fn say_stops_the_robot_when_agentd_hangs_or_is_gone() {
+    for signal in [Signal::STOP, Signal::KILL] {
+        let chat = Chat::start(&[]);
+        chat.agentd.signal(signal);
+        let action_id = chat.site.begin(&crate::support::go_to(crate::support::CORNER));
+        chat.site.sim().wait_until_moving();
+        chat.site.run(&["say", "停"]).ok();
+        assert_ends(&chat.site.receipt(&action_id), "CANCELLED STOPPED");
+    }
 }
 
 #[test]

@@ -100,6 +100,8 @@ impl CardState {
 pub struct CardStep {
     /// In the card's language.
     pub label: String,
+    /// The id of the place that it goes to.
+    pub place: Option<String>,
     /// `None` for a wait.
     pub action_id: Option<String>,
     pub phase: StepPhase,

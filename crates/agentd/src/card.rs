@@ -87,6 +87,6 @@ impl Card {
 
 impl CardStep {
     pub fn planned(label: String, action_id: Option<String>) -> Self {
-        Self { label, action_id, phase: StepPhase::Planned, receipt: None }
+        Self { label, place: None, action_id, phase: StepPhase::Planned, receipt: None }
     }
 }

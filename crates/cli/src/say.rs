@@ -10,9 +10,11 @@ use contracts::api::{ActionView, Phase};
 use indicatif::{ProgressBar, ProgressStyle};
 use language::{Grammar, Lang, Reading};
 use std::pin::pin;
+use std::time::Duration;
 
 /// The bar counts in thousandths of the way.
 const WHOLE: u64 = 1000;
+const AGENTD_ANSWERS_WITHIN: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -48,6 +50,7 @@ async fn converse(text: &str, context: &Context) -> Result<ChatAnswer> {
         biased;
         answer = &mut answer => return answer,
         () = interrupted => {}
+        () = stop_is_stuck(text, &agentd) => bail!("agentd is not answering"),
         never = progress.follow(&agentd) => match never {},
     }
     drop(progress);
@@ -67,10 +70,25 @@ async fn converse(text: &str, context: &Context) -> Result<ChatAnswer> {
     }
 }
 
+/// For a stop, whether it is an emergency.
+fn as_stop(text: &str) -> Option<bool> {
+    match Grammar::new([]).understand(text, &language::Context::default()) {
+        Reading::Stop { emergency } => Some(emergency),
+        _ => None,
+    }
+}
+
+/// Ends only if the text is a stop and agentd hangs.
+async fn stop_is_stuck(text: &str, agentd: &Remote) {
+    let hangs = tokio::time::timeout(AGENTD_ANSWERS_WITHIN, agentd.events()).await.is_err();
+    if !hangs || as_stop(text).is_none() {
+        std::future::pending().await
+    }
+}
+
 /// A stop must not depend on agentd. `None` if the text is no stop.
 async fn stop_without_agentd(text: &str, context: &Context) -> Option<Result<ChatAnswer>> {
-    let reading = Grammar::new([]).understand(text, &language::Context::default());
-    let Reading::Stop { emergency } = reading else { return None };
+    let emergency = as_stop(text)?;
     let stop = async {
         let answer = Client::new(&context.home, "cli")?.stop(None, emergency).await?;
         let (state, reply) = agentd::direct_stop_reply(Lang::of(text), &answer);

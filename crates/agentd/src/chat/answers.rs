@@ -127,7 +127,7 @@ impl Asked<'_> {
 
     fn recall(&self, key: &str, receipt: &Receipt) -> String {
         let label = narrate::label(self.site, self.lang, receipt);
-        let account = narrate::receipt(self.site, self.lang, &label, receipt);
+        let account = narrate::receipt(self.site, self.lang, &label, None, receipt);
         phrase!(self.lang, key, time = age(self.lang, receipt), account = account)
     }
 

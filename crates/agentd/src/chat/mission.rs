@@ -62,7 +62,11 @@ pub fn start(mut card: OpenCard, body: Arc<Body>, plan: Plan) {
     for (index, label) in labels.into_iter().enumerate() {
         let acts = matches!(work[index], Work::Act { .. });
         let action_id = acts.then(|| format!("{}-{}", card.card.id, index + 1));
-        card.card.steps.push(CardStep::planned(label, action_id));
+        let place = match &plan.steps[index] {
+            Step::Goto { place } => Some(place.clone()),
+            _ => None,
+        };
+        card.card.steps.push(CardStep { place, ..CardStep::planned(label, action_id) });
     }
     card.notes.extend(prepared.notes);
     let steps = narrate::labels(lang, &card.card.steps);
@@ -239,7 +243,8 @@ impl Run {
         let (lang, steps) = (self.card.card.lang, &self.card.card.steps);
         // The gate reads every step with the first, so this refusal may be about any of them.
         let named = if receipt.command.is_none() { &steps[index..] } else { &steps[index..=index] };
-        narrate::receipt(&self.card.agent.site(), lang, &narrate::labels(lang, named), receipt)
+        let (label, place) = (narrate::labels(lang, named), steps[index].place.as_deref());
+        narrate::receipt(&self.card.agent.site(), lang, &label, place, receipt)
     }
 
     fn success(&self) -> (CardState, Vec<String>) {

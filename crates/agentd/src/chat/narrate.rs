@@ -31,10 +31,19 @@ pub fn label(site: &Site, lang: Lang, receipt: &Receipt) -> String {
     }
 }
 
-pub fn receipt(site: &Site, lang: Lang, step: &str, receipt: &Receipt) -> String {
+/// `place` is the id that was asked for, where that is known: two places may share a pose.
+pub fn receipt(
+    site: &Site,
+    lang: Lang,
+    step: &str,
+    place: Option<&str>,
+    receipt: &Receipt,
+) -> String {
     let mut parts = vec![match (receipt.final_state, receipt.command) {
         (FinalState::Completed, Some(Command::Navigate { target, .. })) => {
-            phrase!(lang, "receipt.arrived", place = destination(site, lang, target))
+            let name = place
+                .map_or_else(|| destination(site, lang, target), |id| site.name(id, lang).into());
+            phrase!(lang, "receipt.arrived", place = name)
         }
         (state, _) => phrase!(lang, verdict(state), step = step),
     }];

@@ -37,7 +37,8 @@ async fn complete(agent: &Agent, card: &mut Card) -> Result<(), client::Error> {
         step.receipt = agent.client.receipt(action_id).await?.map(Arc::new);
         step.phase = if step.receipt.is_some() { StepPhase::Ended } else { StepPhase::NotDone };
         if let Some(receipt) = &step.receipt {
-            last = Some(narrate::receipt(&agent.site(), card.lang, &step.label, receipt));
+            let place = step.place.as_deref();
+            last = Some(narrate::receipt(&agent.site(), card.lang, &step.label, place, receipt));
         }
     }
     let first = phrase!(card.lang, "mission.restarted");

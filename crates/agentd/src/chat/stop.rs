@@ -151,6 +151,7 @@ async fn attach_receipts(card: &mut OpenCard, action_ids: &[String]) {
         {
             card.card.steps.push(CardStep {
                 label: narrate::label(&card.agent.site(), card.card.lang, &receipt),
+                place: None,
                 action_id: Some(action_id.clone()),
                 phase: StepPhase::Ended,
                 receipt: Some(Arc::new(receipt)),
