@@ -2,4 +2,7 @@
 
 mod support;
 
+mod chat;
+mod missions;
+mod models;
 mod spine;
