@@ -2,7 +2,23 @@
 
 mod support;
 
+mod actions;
+mod base;
+mod boundary;
 mod chat;
+mod damage;
+mod full_disk;
+mod links;
 mod missions;
 mod models;
+mod modes;
+mod packs;
+mod real;
+mod recovery;
+mod refusals;
+mod relay;
+mod settings;
 mod spine;
+mod stopping;
+mod up;
+mod verdicts;

@@ -5,7 +5,7 @@ use serde_json::Value;
 use std::{path::Path, sync::LazyLock};
 use tokio::runtime::Runtime;
 
-static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
+pub static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
 
 #[derive(Clone)]
 pub struct Http {
@@ -26,6 +26,10 @@ impl Http {
             link.split_once("#token=").map_or((link, None), |(url, it)| (url, Some(it)));
         let client = client::http_builder().build().unwrap();
         Self { client, origin: url.trim_end_matches('/').into(), token: token.map(String::from) }
+    }
+
+    pub fn with_token(self, token: &str) -> Self {
+        Self { token: Some(token.into()), ..self }
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {

@@ -1,16 +1,19 @@
 //! Starts the product as a user would, and talks to it as any outside program could.
 
 mod http;
+mod operator;
 mod process;
 mod simulator;
 mod site;
 
-pub use http::Http;
+pub use http::{Http, RUNTIME};
+pub use operator::PASSPHRASE;
 pub use process::{Process, Run};
 pub use simulator::Simulator;
 pub use site::Site;
 
 use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
@@ -21,6 +24,8 @@ pub const SPAWN: [f64; 3] = [-2.0, -0.5, 0.0];
 pub const CHARGER: [f64; 3] = [-1.2, -0.5, 0.0];
 /// The longest trip from spawn, for tests that act while the robot moves.
 pub const CORNER: [f64; 3] = [1.0, 1.0, 1.57];
+
+pub const SLOW_MPS: f64 = 0.1;
 
 #[track_caller]
 pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
@@ -56,6 +61,45 @@ pub fn go_to([x, y, yaw]: [f64; 3]) -> Value {
         "expected_effect": {"kind": "navigate_to_pose"},
     });
     envelope("nav2.navigate_to_pose", arguments)
+}
+
+/// A trip of over half a minute at `--sim-speed 1`, for tests that act while the robot moves.
+pub fn slow_trip() -> Value {
+    with(go_to(CORNER), "/arguments/speed_mps", SLOW_MPS)
+}
+
+pub fn in_mode(mode: &str, envelope: Value) -> Value {
+    with(envelope, "/execution_mode", mode)
+}
+
+/// Everything but folders, at any depth.
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+/// Milliseconds since 1970, this many from now.
+pub fn time_in(ms: i64) -> i64 {
+    jiff::Timestamp::now().as_millisecond() + ms
+}
+
+/// One `#[test]` for each row, which calls `$check` with the row's arguments.
+macro_rules! cases {
+    ($check:ident: $($name:ident($($argument:expr),* $(,)?);)*) => {
+        $(#[test] fn $name() { $check($($argument),*); })*
+    };
+}
+pub(crate) use cases;
+
+#[track_caller]
+pub fn assert_says(answer: &Value, words: &str) {
+    assert!(answer["message"].as_str().is_some_and(|it| it.contains(words)), "{words}: {answer:#}");
+}
+
+/// Asserts an HTTP error's status and code.
+#[track_caller]
+pub fn assert_refused((status, answer): (u16, Value), expected: (u16, &str)) {
+    assert_eq!((status, answer["error_code"].as_str().unwrap_or_default()), expected, "{answer}");
 }
 
 /// `value`, with the field at a JSON Pointer set or added.

@@ -70,6 +70,17 @@ impl Simulator {
         serde_json::from_value(self.peer().call("/sim/state", json!({}))).unwrap()
     }
 
+    /// Asserts that the robot rests, and that no goal could move it.
+    #[track_caller]
+    pub fn assert_still(&self) {
+        let state = self.state();
+        assert!(!state.moving && !state.goal_active, "{state:?}");
+    }
+
+    pub fn signal_emergency(&self, data: bool) {
+        self.peer().publish("/emergency_stop", "std_msgs/msg/Bool", json!({"data": data}));
+    }
+
     pub fn wait_until_moving(&self) {
         super::wait_until("the robot to move", || self.state().moving);
     }

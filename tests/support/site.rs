@@ -51,9 +51,24 @@ impl Site {
         self.process = Some(Process::start(self.command(arguments)));
     }
 
+    /// Starts `command` with its standard error going to [`Site::log`].
+    pub fn start_logged(&mut self, mut command: Command) {
+        self.process = None;
+        command.stderr(std::fs::File::create(self.path("log")).unwrap());
+        self.process = Some(Process::start(command));
+    }
+
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(self.path("log")).unwrap()
+    }
+
     pub fn start_daemon(&mut self, mode: &str) {
         let url = self.sim().url().to_owned();
         self.start(&["rosclawd", "--rosbridge", &url, "--mode", mode]);
+    }
+
+    pub fn kill(&mut self) {
+        self.process.take().unwrap().end_with(rustix::process::Signal::KILL);
     }
 
     pub fn start_up(&mut self, mode: &str) {
@@ -108,6 +123,25 @@ impl Site {
             let at_rest =
                 body["condition"]["at_rest"] == true && body["condition"]["stopping"] == false;
             at_rest && body["not_ready"].is_null() && body["action"].is_null()
+        });
+    }
+
+    pub fn wait_until_refusing(&self, error_code: &str) {
+        wait_until(error_code, || self.body()["not_ready"]["error_code"] == error_code);
+    }
+
+    /// Begins a slow trip, and returns its id once the robot moves.
+    pub fn set_off(&self) -> String {
+        let action_id = self.begin(&super::slow_trip());
+        self.wait_until_under_way();
+        action_id
+    }
+
+    /// Until rosclawd, too, has seen the robot move.
+    pub fn wait_until_under_way(&self) {
+        wait_until("the robot to be under way", || {
+            let body = self.body();
+            body["action"]["phase"] == "running" && body["condition"]["at_rest"] == false
         });
     }
 

@@ -163,11 +163,16 @@ impl Core {
     /// The links hear of it before the gate's lock is taken. When this returns, each has sent its
     /// cancels and will refuse every permit that was asked for earlier.
     pub async fn stop(&self, body_id: Option<&str>, by: &str, emergency: bool) -> StopAnswer {
-        let links = self.links.iter().filter(|(id, _)| body_id.is_none_or(|it| it == *id));
+        let is_meant = |id: &str| body_id.is_none_or(|meant| meant == id);
+        let links = self.links.iter().filter(|(id, _)| is_meant(id));
         let cause = Problem::stopped(by, emergency);
         let asked: Vec<_> = links.map(|(id, link)| (id, link.stop(cause.clone()))).collect();
-        let stopping = self.with_gate(|gate, now| gate.stop(body_id, by, emergency, now));
-        let mut unreachable = Vec::new();
+        let (stopping, mut unreachable) = self.with_gate(|gate, now| {
+            let ids = gate.bodies().map(|body| body.id()).filter(|id| is_meant(id));
+            let unlinked = ids.filter(|id| !self.links.contains_key(*id)).map(String::from);
+            let unlinked: Vec<_> = unlinked.collect();
+            (gate.stop(body_id, by, emergency, now), unlinked)
+        });
         for (body_id, carried) in asked {
             if carried.await != Ok(true) {
                 unreachable.push(body_id.clone());

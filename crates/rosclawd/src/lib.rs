@@ -23,8 +23,10 @@ use clock::Clock;
 use contracts::{Home, Mode, code};
 use gate::Gate;
 use ledger::Ledger;
+use rustix::process::Signal;
 use settings::Settings;
 use std::{net::SocketAddr, path::PathBuf, sync::Arc, thread, time::Duration};
+use tokio::signal::unix::{SignalKind, signal};
 
 /// How long a shutdown waits for running actions to be seen at rest. What is still open after
 /// that, the next start seals and stops.
@@ -59,6 +61,8 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let _entered = runtime.enter();
     let shutdown = service::shutdown_signal()?;
+    // Past a file size limit a write must fail as on a full disk, and not end the process.
+    let _file_too_large = signal(SignalKind::from_raw(Signal::XFSZ.as_raw()))?;
 
     let ledger = Ledger::open(&home.daemon())?;
     let posture = ledger.posture()?;
@@ -87,20 +91,19 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
     recorder::spawn(core.clone(), home.clone(), note_queue)?;
     verify_in_background(core.clone(), home.daemon())?;
 
-    let served = runtime.block_on(async {
-        // Orphans have their receipts before anyone can ask for them.
-        core.flush().await?;
+    runtime.block_on(async {
+        // Orphans have their receipts before anyone can ask for them. If the disk is full, the
+        // gate refuses work and the writer keeps trying, but the robots can still be stopped.
+        let _ = core.flush().await;
         tokio::spawn(relay::run(core.clone(), reports));
         tokio::spawn(core.clone().keep_time());
         let console_url = listeners.serve(core.clone(), home, &settings, operators);
         println!("ready: {console_url}");
         shutdown.await;
         shut_down(&core, home).await;
-        Ok(())
     });
     core.send_job(writer::Job::Close);
-    writer.join().ok().context("the ledger's writer failed")?;
-    served
+    writer.join().ok().context("the ledger's writer failed")
 }
 
 async fn shut_down(core: &Core, home: &Home) {

@@ -106,7 +106,12 @@ impl Operators {
         let roster = Arc::new(Roster::load(home)?);
         let _ = fs::remove_file(home.operator_token());
         let wanted = never_real && roster.operators.is_empty();
-        let local = wanted.then(|| Token::kept_in(&home.operator_token())).transpose()?;
+        // A full disk must not keep rosclawd from starting, and stopping the robots.
+        let keep = || {
+            Token::kept_in(&home.operator_token())
+                .inspect_err(|error| tracing::warn!("no operator token until a restart: {error}"))
+        };
+        let local = wanted.then(keep).and_then(Result::ok);
         let (sessions, one_login_at_a_time) = Default::default();
         Ok(Self { roster, local, sessions, one_login_at_a_time })
     }

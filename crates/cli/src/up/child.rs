@@ -10,6 +10,7 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{ChildStdin, Command};
 use tokio::signal::unix::{SignalKind, signal};
 
+const ROSBRIDGE: &str = "ROSCLAW_ROSBRIDGE";
 const END_WITHIN: Duration = Duration::from_secs(6);
 const MAX_RESTARTS: usize = 5;
 const RESTART_WINDOW: Duration = Duration::from_secs(60);
@@ -19,6 +20,8 @@ pub struct Child {
     arguments: Vec<OsString>,
     /// The option that says where to listen, and its value.
     address: (&'static str, String),
+    /// Passed in the environment, since a URL may hold a secret and every user can read arguments.
+    pub rosbridge: Option<String>,
     /// The pipe is held only so that it closes when we die.
     process: Option<(tokio::process::Child, Option<ChildStdin>)>,
     restarts: Vec<Instant>,
@@ -32,7 +35,7 @@ impl Child {
         address: (&'static str, String),
     ) -> Self {
         let arguments = [vec![name.into(), "--home".into(), home.root().into()], options].concat();
-        Self { name, arguments, address, process: None, restarts: Vec::new() }
+        Self { name, arguments, address, rosbridge: None, process: None, restarts: Vec::new() }
     }
 
     /// Joins `children` first, so that it is ended even if its start is interrupted.
@@ -46,7 +49,8 @@ impl Child {
             .args(&self.arguments)
             .args([self.address.0, &self.address.1])
             .env(service::SUPERVISED, "1")
-            .env_remove("ROSCLAW_ROSBRIDGE")
+            .env_remove(ROSBRIDGE)
+            .envs(self.rosbridge.iter().map(|url| (ROSBRIDGE, url)))
             // A terminal's Ctrl-C then reaches only us, and we choose the order.
             .process_group(0)
             .stdin(Stdio::piped())

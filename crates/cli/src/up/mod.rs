@@ -81,15 +81,14 @@ async fn start_and_supervise(
 
     let daemon = &args.daemon;
     let options = [
-        option("--rosbridge", daemon.rosbridge.as_ref()),
         option("--mode", daemon.mode.map(|mode| mode.to_string())),
         option("--map", daemon.map.as_ref()),
         option("--simulator", simulator_url),
     ];
     let console = settings.daemon.console.map_or("127.0.0.1:0".into(), |it| it.to_string());
-    Child::new("rosclawd", home, options.concat(), ("--console", console))
-        .start_in(children)
-        .await?;
+    let mut rosclawd = Child::new("rosclawd", home, options.concat(), ("--console", console));
+    rosclawd.rosbridge.clone_from(&daemon.rosbridge);
+    rosclawd.start_in(children).await?;
 
     let usual = || TcpListener::bind(USUAL_ADDRESS).map_or("127.0.0.1:0", |_| USUAL_ADDRESS).into();
     let listen = args.listen.map_or_else(usual, |address| address.to_string());

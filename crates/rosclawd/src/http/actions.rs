@@ -1,11 +1,11 @@
 //! Submitting, following, renewing and cancelling an action.
 
-use super::{Answer, Api, Shared, aside};
+use super::{Answer, Api, MaybeQuery, Shared, aside, read_query};
 use crate::core::{Core, Outcome, shutting_down};
 use crate::writer::{Job, unreadable};
 use axum::body::Bytes;
-use axum::extract::rejection::{BytesRejection, QueryRejection};
-use axum::extract::{Extension, Path, Query};
+use axum::extract::rejection::BytesRejection;
+use axum::extract::{Extension, Path};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, http::StatusCode};
 use contracts::{Caller, Envelope, MAX_ENVELOPE_BYTES, Mode, Problem, code};
@@ -28,18 +28,14 @@ pub struct Options {
     renews: bool,
 }
 
-fn read_options(query: Result<Query<Options>, QueryRejection>) -> Result<Options, Problem> {
-    query.map(|query| query.0).map_err(|error| code::BAD_REQUEST.because(error.body_text()))
-}
-
 pub async fn submit(
     api: Shared,
     Extension(caller): Extension<Caller>,
-    query: Result<Query<Options>, QueryRejection>,
+    query: MaybeQuery<Options>,
     body: Result<Bytes, BytesRejection>,
 ) -> Answer<Response> {
     let arrived = api.core.clock.moment();
-    let options = read_options(query)?;
+    let options = read_query(query)?;
     let bytes = body.map_err(|_| {
         code::TOO_LARGE.because(format!("an envelope may have {MAX_ENVELOPE_BYTES} bytes at most"))
     })?;
@@ -119,9 +115,9 @@ async fn load_recording(api: &Api, action_id: String) -> Answer<Option<Recording
 pub async fn look_up(
     api: Shared,
     Path(action_id): Path<String>,
-    query: Result<Query<Options>, QueryRejection>,
+    query: MaybeQuery<Options>,
 ) -> Answer<Response> {
-    let wait = read_options(query)?.wait;
+    let wait = read_query(query)?.wait;
     let (reply, outcome) = oneshot::channel();
     let open = api.core.with_state(|state, _| {
         state.gate.action(&action_id).inspect(|_| state.wait_for(&action_id, reply))

@@ -10,6 +10,7 @@ use crate::core::Core;
 use crate::operators::Operators;
 use crate::settings::{DaemonSettings, Settings};
 use anyhow::{Context, Result};
+use axum::extract::{Query, rejection::QueryRejection};
 use axum::routing::{get, post};
 use axum::{Router, middleware};
 use contracts::{Home, MAX_ENVELOPE_BYTES, code};
@@ -22,6 +23,7 @@ use tokio::net::{TcpListener, UnixListener};
 
 type Answer<T> = Result<T, HttpError>;
 type Shared = axum::extract::State<Arc<Api>>;
+type MaybeQuery<T> = Result<Query<T>, QueryRejection>;
 
 struct Api {
     core: Arc<Core>,
@@ -112,8 +114,15 @@ fn agent_routes() -> Router<Arc<Api>> {
 fn finish(routes: Router<Arc<Api>>, api: &Arc<Api>) -> Router {
     routes
         .fallback(async || HttpError(code::NOT_FOUND.because("There is no such endpoint.")))
+        .method_not_allowed_fallback(async || {
+            HttpError(code::BAD_REQUEST.because("This endpoint takes another HTTP method."))
+        })
         .layer(axum::extract::DefaultBodyLimit::max(MAX_ENVELOPE_BYTES))
         .with_state(api.clone())
+}
+
+fn read_query<T>(query: MaybeQuery<T>) -> Answer<T> {
+    Ok(query.map_err(|error| code::BAD_REQUEST.because(error.body_text()))?.0)
 }
 
 fn bind_socket(path: &Path, mode: u32) -> Result<UnixListener> {

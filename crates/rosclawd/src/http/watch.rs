@@ -1,9 +1,9 @@
 //! What any caller may see, and the relay of its replies to the robot's side.
 
-use super::{Answer, Api, Shared, aside};
+use super::{Answer, Api, MaybeQuery, Shared, aside, read_query};
 use crate::{core::Core, link::Instruction, writer::unreadable};
 use axum::body::{Body, Bytes};
-use axum::extract::{Path, Query};
+use axum::extract::Path;
 use axum::http::{StatusCode, header};
 use axum::{Json, response::IntoResponse};
 use contracts::api::{BodyStatus, CapabilityInfo, Status, Update, Utterance, ZoneOutline};
@@ -52,10 +52,8 @@ pub struct ReceiptQuery {
     limit: Option<usize>,
 }
 
-pub async fn receipts(
-    api: Shared,
-    Query(query): Query<ReceiptQuery>,
-) -> Answer<Json<Vec<Receipt>>> {
+pub async fn receipts(api: Shared, query: MaybeQuery<ReceiptQuery>) -> Answer<Json<Vec<Receipt>>> {
+    let query = read_query(query)?;
     let limit = Some(query.limit.unwrap_or(20).min(MAX_RECEIPTS));
     let filter = Filter { body_id: query.body_id, limit, newest_first: true, ..Filter::default() };
     let dir = api.home.daemon();
@@ -94,20 +92,20 @@ pub struct UpdateQuery {
     scene: bool,
 }
 
-pub async fn updates(api: Shared, Query(query): Query<UpdateQuery>) -> impl IntoResponse {
+pub async fn updates(api: Shared, query: MaybeQuery<UpdateQuery>) -> Answer<impl IntoResponse> {
     let mut changes = api.core.changes();
     changes.mark_changed();
     let feed = Feed {
         core: api.core.clone(),
         changes,
         events: api.core.updates.subscribe(),
-        scene: query.scene,
+        scene: read_query(query)?.scene,
         shown: Vec::new(),
         next_look: Instant::now(),
     };
     let lines =
         futures_util::stream::unfold(feed, async |mut feed| Some((feed.next_lines().await, feed)));
-    ([(header::CONTENT_TYPE, "application/x-ndjson")], Body::from_stream(lines))
+    Ok(([(header::CONTENT_TYPE, "application/x-ndjson")], Body::from_stream(lines)))
 }
 
 /// A slow reader misses scans and in-between poses, and never the bodies' latest state.
