@@ -1,6 +1,7 @@
 //! An action's life: its id, its cancel, its deadline and its lease.
 
 use crate::support::*;
+use reqwest::Method;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use std::process::Stdio;
@@ -16,10 +17,11 @@ fn an_id_names_one_action_for_good() {
         callers.map(|caller| caller.join().unwrap().1)
     });
     assert_ends(&receipts[0], "COMPLETED");
+    let receipts = receipts.each_ref().map(canonical);
     assert!(receipts.iter().all(|receipt| *receipt == receipts[0]), "{receipts:#?}");
 
     site.start_daemon("SIMULATION");
-    assert_eq!(site.submit(&envelope), receipts[0]);
+    assert_eq!(canonical(&site.submit(&envelope)), receipts[0]);
     let other = with(envelope, "/arguments/target_pose/x", -2.0);
     assert_refused(site.socket().post("/v1/actions", &other), (409, "ACTION_ID_CONFLICT"));
     assert_eq!((site.sim().state().goals_received, site.receipts().len()), (1, 1));
@@ -101,6 +103,21 @@ fn every_http_error_has_a_code() {
     }
     let renewed = site.socket().post("/v1/actions/nothing/renew", &Value::Null);
     assert_refused(renewed, (404, "NOT_FOUND"));
+}
+
+#[test]
+fn update_streams_are_limited_and_a_closed_one_makes_room() {
+    let mut site = Site::empty();
+    site.start(&["rosclawd"]);
+    let socket = site.socket();
+    let open = || {
+        RUNTIME.block_on(async { socket.request(Method::GET, "/v1/updates").send().await }).unwrap()
+    };
+    let mut streams: Vec<_> = (0..128).map(|_| open()).collect();
+    assert!(streams.iter().all(|stream| stream.status() == 200));
+    assert_eq!(open().status(), 429);
+    streams.pop();
+    wait_until("room for a stream", || open().status() == 200);
 }
 
 #[test]

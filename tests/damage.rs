@@ -25,16 +25,7 @@ fn is_caught(sql: &str, kind: &str, seq: Option<u64>) {
     let report = site.run(&["ledger", "verify", "--json"]).fails_with(kind).json();
     assert_eq!(report["kind"], kind);
     assert!(seq.is_none_or(|seq| report["seq"] == seq), "{report}");
-    // Damage at the end keeps the daemon from starting. Further back, it is found while it runs.
-    if seq.is_some() {
-        site.start(&["rosclawd"]);
-        wait_until("the refusal", || site.socket().get("/v1/status").1["refusing"].is_object());
-        assert_refused(site.socket().post("/v1/actions", &refusal()), (503, "LEDGER_UNAVAILABLE"));
-        site.run(&["status"]).fails_with("does not verify");
-        site.process = None;
-    } else {
-        site.run(&["rosclawd"]).fails_with("fails verification");
-    }
+    site.run(&["rosclawd"]).fails_with("fails verification");
 
     site.run(&["ledger", "set-aside"]).ok();
     site.start(&["rosclawd"]);
@@ -55,7 +46,25 @@ cases! { is_caught:
 }
 
 #[test]
-fn damage_under_a_running_daemon_stops_the_robot_and_a_latch_still_holds() {
+fn damage_further_back_than_a_start_looks_is_found_in_the_background() {
+    let mut site = Site::empty();
+    site.start(&["rosclawd"]);
+    let socket = site.socket();
+    std::thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| (0..70).for_each(|_| drop(socket.post("/v1/actions", &refusal()))));
+        }
+    });
+    site.process = None;
+    tamper(&site, "DELETE FROM events WHERE seq = 4");
+    site.start(&["rosclawd"]);
+    wait_until("the refusal", || site.socket().get("/v1/status").1["refusing"].is_object());
+    assert_refused(site.socket().post("/v1/actions", &refusal()), (503, "LEDGER_UNAVAILABLE"));
+    site.run(&["status"]).fails_with("at row 4");
+}
+
+#[test]
+fn damage_under_a_running_daemon_stops_the_robot() {
     let site = Site::daemon(&[]);
     site.set_off();
     tamper(&site, "DELETE FROM events WHERE seq = (SELECT max(seq) FROM events)");

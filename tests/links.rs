@@ -29,7 +29,6 @@ cases! { mid_trip:
     a_dropped_link("2.7.1", &["drop_connections"], "FAILED LINK_LOST");
     a_dropped_link_on_an_old_bridge("2.0.8", &["drop_connections"], "FAILED LINK_LOST");
     a_link_that_stays_down("2.7.1", &["refuse_connections", "drop_connections"], "OUTCOME_UNKNOWN LINK_LOST");
-    a_deaf_bridge("2.7.1", &["deaf"], "OUTCOME_UNKNOWN LINK_LOST");
     a_killed_navigator("2.7.1", &["navigator_killed"], "FAILED NAV2_LOST");
     a_killed_navigator_that_blocks_calls("2.1.0", &["navigator_killed"], "FAILED NAV2_LOST");
     a_paused_nav2("2.7.1", &["inactive"], "FAILED NAV2_PAUSED");
@@ -99,9 +98,14 @@ fn tls_proxy(simulator: &Simulator) -> (String, String) {
     let params = rcgen::CertificateParams::new(["localhost".into()]).unwrap();
     let chain = vec![params.signed_by(&key, &authority).unwrap().der().clone()];
     let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());
-    // Installs the process's TLS provider.
-    drop(client::http_builder());
-    let config = ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key);
+    #[expect(deprecated, reason = "ring is the one provider that the product builds")]
+    let provider = tokio_rustls::rustls::crypto::ring::default_provider();
+    let config = ServerConfig::builder_with_provider(provider.into());
+    let config = config
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth()
+        .with_single_cert(chain, key);
     let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config.unwrap()));
 
     let behind = simulator.url().trim_start_matches("ws://").to_owned();

@@ -72,12 +72,16 @@ fn under_load<T>(socket: &Http, answered: &Mutex<Vec<Value>>, meanwhile: impl Fn
                 let submit =
                     || socket.request(Method::POST, "/v1/actions?wait=true").json(&proposal());
                 while let Ok((200, receipt)) = Http::try_send(submit()) {
-                    answered.lock().unwrap().push(receipt);
+                    answered.lock().unwrap().push(canonical(&receipt));
                 }
             });
         }
         meanwhile()
     })
+}
+
+fn recorded(site: &Site) -> Vec<Value> {
+    site.receipts().iter().map(canonical).collect()
 }
 
 fn wait_for_more(answered: &Mutex<Vec<Value>>, more: usize) {
@@ -106,7 +110,7 @@ fn kills_under_load_lose_no_acknowledged_receipt() {
     site.wait_until_ready();
     site.run(&["ledger", "verify"]).ok();
 
-    let (receipts, answered) = (site.receipts(), answered.into_inner().unwrap());
+    let (receipts, answered) = (recorded(&site), answered.into_inner().unwrap());
     let by_id: HashMap<_, _> = receipts.iter().map(|it| (&it["action_id"], it)).collect();
     assert_eq!(by_id.len(), receipts.len());
     for receipt in &answered {
@@ -137,6 +141,6 @@ fn a_backup_taken_under_load_is_whole() {
     });
     backup.ok();
     copy.run(&["ledger", "verify"]).ok();
-    let kept = copy.receipts();
+    let kept = recorded(&copy);
     assert!(before.iter().all(|receipt| kept.contains(receipt)));
 }

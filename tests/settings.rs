@@ -24,7 +24,7 @@ fn files_from_windows_mean_the_same() {
     let trip = with(go_to(CHARGER), "/arguments/goal_tolerance/xy_m", 0.4);
     site.write("trip.json", &as_notepad_saves(&format!("{trip:#}")));
     let receipt = site.run(&["submit", "--json", "trip.json"]).ok().json();
-    assert_eq!(receipt, site.submit(&trip));
+    assert_eq!(canonical(&receipt), canonical(&site.submit(&trip)));
     assert_eq!(receipt["command"]["speed_mps"], 0.2);
 }
 
@@ -45,10 +45,11 @@ fn a_bad_setting_is_named_and_nothing_starts() {
         ("[bodies.a]\nros.scan_topik = \"scan\"", "scan_topik"),
         ("[bodies.\"小车\"]", "names"),
         ("[body.a]", "line 1"),
+        ("[bodies.a]\nrosbridge = ws://robot/?key=hunter2", "line 2"),
     ];
     for (settings, words) in cases {
         site.write("rosclaw.toml", settings);
-        site.run(&["rosclawd"]).fails_with(words);
+        assert!(!site.run(&["rosclawd"]).fails_with(words).stderr.contains("hunter2"));
     }
 }
 

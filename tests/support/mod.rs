@@ -72,6 +72,11 @@ pub fn in_mode(mode: &str, envelope: Value) -> Value {
     with(envelope, "/execution_mode", mode)
 }
 
+/// With 1.0 written as 1, as the ledger holds it, so that equal receipts compare equal.
+pub fn canonical(value: &Value) -> Value {
+    serde_json::from_str(&contracts::canonical_json(value)).unwrap()
+}
+
 /// Everything but folders, at any depth.
 pub fn files_under(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());

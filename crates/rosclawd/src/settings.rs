@@ -79,7 +79,7 @@ impl Settings {
     }
 
     fn parse(text: &str, home: &Home, args: &Args) -> Result<Self> {
-        let mut settings: Self = toml::from_str(text)?;
+        let mut settings: Self = service::parse_toml(text).map_err(anyhow::Error::msg)?;
         let format = settings.format.unwrap_or(FORMAT);
         ensure!(format == FORMAT, "format {format} is not known; expected {FORMAT}");
         if settings.bodies.is_empty() {

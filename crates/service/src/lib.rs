@@ -3,9 +3,11 @@
 mod files;
 mod http;
 mod process;
+mod settings;
 mod token;
 
 pub use files::{open_private, private_dir, write_private, write_whole};
 pub use http::{HttpError, guard, json_body};
 pub use process::{SUPERVISED, init_logging, shutdown_signal};
+pub use settings::parse_toml;
 pub use token::Token;

@@ -5,6 +5,7 @@ use std::os::fd::AsFd;
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 use tokio::signal::unix::{SignalKind, signal};
+use tracing::subscriber::set_global_default;
 use tracing_subscriber::filter::LevelFilter;
 
 /// Logs to standard error. `ROSCLAW_LOG` sets the level, and `ROSCLAW_LOG_FORMAT=json` the format.
@@ -16,10 +17,12 @@ pub fn init_logging() {
         .with_ansi(io::stderr().is_terminal())
         // Otherwise a closed standard error makes every log line a panic.
         .log_internal_errors(false);
-    match std::env::var("ROSCLAW_LOG_FORMAT").as_deref() {
-        Ok("json") => logs.json().init(),
-        _ => logs.init(),
-    }
+    // Not `init`, which also takes in the `log` crate: the WebSocket library writes URLs there.
+    let installed = match std::env::var("ROSCLAW_LOG_FORMAT").as_deref() {
+        Ok("json") => set_global_default(logs.json().finish()),
+        _ => set_global_default(logs.finish()),
+    };
+    installed.expect("logging starts once");
 }
 
 /// Set for the children of `rosclaw up`, whose standard input is then a pipe that only it holds.

@@ -16,6 +16,8 @@ use tokio::sync::{broadcast, watch};
 use tokio::time::{Instant, sleep_until, timeout};
 
 const MAX_RECEIPTS: usize = 1000;
+/// Each is fed by the thread that answers stops.
+const MAX_STREAMS: usize = 128;
 /// The least time between two looks at the bodies, for each stream.
 const STATUS_GAP: Duration = Duration::from_millis(20);
 /// A hold can run out with nothing to announce it.
@@ -93,6 +95,10 @@ pub struct UpdateQuery {
 }
 
 pub async fn updates(api: Shared, query: MaybeQuery<UpdateQuery>) -> Answer<impl IntoResponse> {
+    if api.core.updates.receiver_count() >= MAX_STREAMS {
+        let message = format!("{MAX_STREAMS} update streams are open.");
+        return Err(code::OVERLOADED.because(message).into());
+    }
     let mut changes = api.core.changes();
     changes.mark_changed();
     let feed = Feed {
