@@ -135,6 +135,11 @@ impl Operators {
         attempt.await.map_err(crate::core::shutting_down)?
     }
 
+    pub fn log_out(&self, headers: &HeaderMap) {
+        let mut sessions = self.sessions.lock().expect("a panic ends the process");
+        sessions.retain(|(token, ..)| !token.is_in(headers));
+    }
+
     /// The name of the operator whose token these headers carry.
     pub fn identify(&self, headers: &HeaderMap) -> Result<String, Problem> {
         if self.local.as_ref().is_some_and(|token| token.is_in(headers)) {

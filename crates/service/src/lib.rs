@@ -2,12 +2,14 @@
 
 mod files;
 mod http;
+mod page;
 mod process;
 mod settings;
 mod token;
 
 pub use files::{open_private, private_dir, write_private, write_whole};
 pub use http::{HttpError, guard, json_body};
+pub use page::page_file;
 pub use process::{SUPERVISED, init_logging, shutdown_signal};
 pub use settings::parse_toml;
 pub use token::Token;

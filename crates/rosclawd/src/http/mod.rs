@@ -85,7 +85,7 @@ impl Listeners {
         });
         let agents = agent_routes().layer(middleware::from_fn_with_state(api.clone(), peer::admit));
         let agents = finish(agents, &api).into_make_service_with_connect_info::<Peer>();
-        let operator = finish(console::routes(), &api);
+        let operator = finish(console::routes(&api), &api);
         let console = operator.clone().layer(middleware::from_fn(service::guard));
         tokio::spawn(axum::serve(self.agents, agents).into_future());
         tokio::spawn(axum::serve(self.operator, operator).into_future());

@@ -1,0 +1,180 @@
+// Drawing on the map: positions are in metres, sizes and widths in screen pixels.
+
+import { isDark } from "../theme.js";
+
+/** @import {Point, Pose} from "../types.js" */
+
+const LIGHT = {
+  floor: "#ffffff",
+  wall: "#4a5568",
+  ink: "#1a2233",
+  robot: "#3451db",
+  goal: "#0d8a52",
+  scan: "#ef6a5b",
+  place: "#8250c8",
+  pending: "#b86200",
+  danger: "#d12f2f",
+};
+/** @type {typeof LIGHT} */
+const DARK = {
+  floor: "#1f2633",
+  wall: "#8b98af",
+  ink: "#e9edf5",
+  robot: "#7f97ff",
+  goal: "#45cf8f",
+  scan: "#ff8f80",
+  place: "#c39bff",
+  pending: "#f5b14c",
+  danger: "#ff7b72",
+};
+
+export const palette = () => (isDark() ? DARK : LIGHT);
+
+/** @typedef {{fill?: string, stroke?: string, width?: number, dash?: number[]}} Style */
+
+export class Pen {
+  colour = palette();
+  /** @type {[left: number, top: number, right: number, bottom: number][]} */
+  #labels = [];
+  #toScreen;
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {DOMMatrix} toScreen From the map frame.
+   * @param {{width: number, height: number}} size
+   */
+  constructor(context, { a, b, c, d, e, f }, size) {
+    this.context = context;
+    this.size = size;
+    this.#toScreen = { a, b, c, d, e, f };
+    this.pixelsPerMetre = Math.hypot(a, b);
+    context.lineJoin = context.lineCap = "round";
+    context.font = `600 12px ${getComputedStyle(document.body).fontFamily}`;
+    context.textAlign = "center";
+    context.textBaseline = "middle";
+  }
+
+  /**
+   * @param {Point} point
+   * @returns {[number, number]}
+   */
+  at({ x, y }) {
+    const { a, b, c, d, e, f } = this.#toScreen;
+    return [a * x + c * y + e, b * x + d * y + f];
+  }
+
+  /** @param {Point} point */
+  sees(point) {
+    const [x, y] = this.at(point);
+    return x > -20 && y > -20 && x < this.size.width + 20 && y < this.size.height + 20;
+  }
+
+  /**
+   * @param {Point[]} centres
+   * @param {number} radius
+   * @param {Style} style
+   */
+  discs(centres, radius, style) {
+    for (const centre of centres) {
+      this.context.beginPath();
+      this.context.arc(...this.at(centre), radius, 0, 2 * Math.PI);
+      this.#paint(style);
+    }
+  }
+
+  /**
+   * @param {Point[]} points
+   * @param {Style} style
+   */
+  line(points, style) {
+    this.context.beginPath();
+    for (const point of points) this.context.lineTo(...this.at(point));
+    this.#paint(style);
+  }
+
+  /**
+   * @param {Point[][]} loops One inside another is a hole.
+   * @param {Style} style
+   */
+  area(loops, style) {
+    this.context.beginPath();
+    for (const loop of loops) {
+      loop.forEach((point, at) => void this.context[at ? "lineTo" : "moveTo"](...this.at(point)));
+      this.context.closePath();
+    }
+    this.#paint(style);
+  }
+
+  /**
+   * An arrowhead along a pose's heading.
+   * @param {Pose} pose
+   * @param {number} ahead How far from the pose its middle is.
+   * @param {number} size
+   * @param {string} fill
+   */
+  arrow({ x, y, yaw }, ahead, size, fill) {
+    const [cos, sin] = [Math.cos(yaw) / this.pixelsPerMetre, Math.sin(yaw) / this.pixelsPerMetre];
+    /** @type {(forward: number, left: number) => Point} */
+    const corner = (forward, left) => ({
+      x: x + (ahead + forward * size) * cos - left * size * sin,
+      y: y + (ahead + forward * size) * sin + left * size * cos,
+    });
+    this.area([[corner(1, 0), corner(-0.7, 0.8), corner(-0.3, 0), corner(-0.7, -0.8)]], { fill });
+  }
+
+  /**
+   * @param {Point} point
+   * @param {string} text
+   * @param {string} colour
+   */
+  text(point, text, colour) {
+    const [x, y] = this.at(point);
+    this.context.fillStyle = colour;
+    this.context.fillText(text, x, y + 0.5);
+  }
+
+  /**
+   * Writes under a point, unless an earlier label is in the way.
+   * @param {Point} point
+   * @param {string} text
+   * @param {number} below
+   * @param {string} [colour]
+   */
+  label(point, text, below, colour = this.colour.ink) {
+    const [x, middle] = this.at(point);
+    const y = middle + below;
+    /** @param {number} half */
+    const fits = (half) =>
+      !this.#labels.some(([l, t, r, b]) => x + half > l && x - half < r && y + 9 > t && y - 9 < b);
+    // Measuring is the slow part, so a crowded spot is given up before it.
+    if (!fits(14)) return;
+    const shown = text.length > 24 ? `${[...text].slice(0, 22).join("")}…` : text;
+    const half = this.context.measureText(shown).width / 2 + 6;
+    if (!fits(half)) return;
+    this.#labels.push([x - half, y - 9, x + half, y + 9]);
+    this.context.beginPath();
+    this.context.roundRect(x - half + 1, y - 9, 2 * half - 2, 18, 5);
+    this.#paint({ fill: `${this.colour.floor}d9` });
+    this.context.fillStyle = colour;
+    this.context.fillText(shown, x, y + 0.5);
+  }
+
+  get labelCount() {
+    return this.#labels.length;
+  }
+
+  /** @param {Style} style */
+  #paint({ fill, stroke, width = 2, dash = [] }) {
+    const context = this.context;
+    if (fill) {
+      context.fillStyle = fill;
+      context.fill("evenodd");
+    }
+    if (stroke) {
+      context.strokeStyle = stroke;
+      context.lineWidth = width;
+      context.setLineDash(dash);
+      context.stroke();
+    }
+  }
+}
