@@ -339,7 +339,7 @@ impl Driver {
     fn keep_link(&mut self, now: Moment) {
         self.beat(now);
         let Robot { wire, names, senses, probe, speed_limit, .. } = &mut self.robot;
-        speed_limit.publish(wire, Lane::Watch, &names.speed_limit_topic);
+        speed_limit.publish(wire, Lane::Watch, &names.speed_limit_topic, now);
         probe.advance(wire, names, now);
         for frame in senses.ask_again(names, self.wants_map, now) {
             wire.send(Lane::Watch, &frame);

@@ -31,7 +31,8 @@ pub(crate) struct Navigation {
     goal: Value,
     target: Pose,
     speed_mps: f64,
-    earlier_goals: Vec<Value>,
+    known_goals: Vec<Value>,
+    goals_noted: usize,
     last_heard: Moment,
     last_listed_active: Moment,
     last_feedback_stamp_s: f64,
@@ -53,7 +54,8 @@ impl Navigation {
             goal: op::send_action_goal(id, &robot.names.navigate_action, action_type, pose),
             target,
             speed_mps,
-            earlier_goals: robot.senses.goals.iter().map(|(uuid, _)| uuid.clone()).collect(),
+            goals_noted: 0,
+            known_goals: robot.senses.goals.iter().map(|(uuid, _)| uuid.clone()).collect(),
             last_heard: Moment::ZERO,
             last_listed_active: Moment::ZERO,
             last_feedback_stamp_s: f64::MIN,
@@ -66,10 +68,15 @@ impl Navigation {
         }
     }
 
-    /// Nothing ties our goal to its uuid, but a second new uuid is someone else's.
+    /// Goals that are active now, and were neither there before ours nor noted since.
+    fn unnoted_goals<'a>(&self, robot: &'a Robot) -> impl Iterator<Item = &'a Value> {
+        let active = robot.senses.goals.iter().filter(|(_, active)| *active).map(|(uuid, _)| uuid);
+        active.filter(|uuid| !self.known_goals.contains(uuid))
+    }
+
+    /// Nothing ties our goal to its uuid, but a second one seen running is someone else's.
     fn new_goals(&self, robot: &Robot) -> usize {
-        let newest_first = robot.senses.goals.iter().rev();
-        newest_first.filter(|(uuid, _)| !self.earlier_goals.contains(uuid)).take(2).count()
+        self.goals_noted + self.unnoted_goals(robot).count()
     }
 
     fn overspeed(&mut self, latest: Sample) -> Option<Problem> {
@@ -162,7 +169,7 @@ impl Executor for Navigation {
         self.last_heard = now;
         // On the goal's own connection, so that the limit is there first.
         robot.speed_limit.set(Some(self.speed_mps));
-        robot.speed_limit.publish(&mut robot.wire, Lane::Goal, &robot.names.speed_limit_topic);
+        robot.speed_limit.publish(&mut robot.wire, Lane::Goal, &robot.names.speed_limit_topic, now);
         robot.wire.send(Lane::Goal, &self.goal);
     }
 
@@ -200,7 +207,10 @@ impl Executor for Navigation {
     }
 
     fn step(&mut self, robot: &mut Robot, seen: &mut Observation, now: Moment) -> Step {
-        seen.acknowledged = seen.acknowledged || self.new_goals(robot) > 0;
+        let unnoted: Vec<_> = self.unnoted_goals(robot).cloned().collect();
+        self.goals_noted += unnoted.len();
+        self.known_goals.extend(unnoted);
+        seen.acknowledged |= self.goals_noted > 0;
         if let Some(claim) = &seen.claim {
             return self.after_result(robot, claim, now);
         }

@@ -1,6 +1,7 @@
 //! Nav2's speed limit, which outlasts a goal, and where 0 means no limit.
 
 use crate::wire::{Lane, Wire};
+use contracts::Moment;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -22,21 +23,25 @@ pub(crate) struct SpeedLimit {
     /// The last limit that someone else set, and whether it is in percent.
     theirs: (f64, bool),
     ours_mps: Option<f64>,
-    /// What Nav2 has may differ from what it should have.
-    outdated: bool,
+    /// Publishing is not acknowledged, so it is repeated until we hear it ourselves.
+    unconfirmed: bool,
+    due: Moment,
 }
 
 impl SpeedLimit {
     pub fn hear(&mut self, message: Message) {
         if message.header.frame_id != OURS {
             self.theirs = (message.speed_limit, message.percentage);
-            self.outdated |= self.ours_mps.is_some();
+            self.unconfirmed = self.ours_mps.is_some();
+            self.due = Moment::ZERO;
+        } else if (message.speed_limit, message.percentage) == self.wanted() {
+            self.unconfirmed = false;
         }
     }
 
     /// `None` puts back what was there.
     pub fn set(&mut self, ours_mps: Option<f64>) {
-        (self.ours_mps, self.outdated) = (ours_mps, true);
+        (self.ours_mps, self.unconfirmed, self.due) = (ours_mps, true, Moment::ZERO);
     }
 
     pub fn is_set(&self) -> bool {
@@ -51,16 +56,20 @@ impl SpeedLimit {
         }
     }
 
-    pub fn publish(&mut self, wire: &mut Wire, lane: Lane, topic: &str) {
-        if !self.outdated {
-            return;
-        }
-        let (speed_limit, percentage) = match (self.ours_mps, self.theirs_mps()) {
+    fn wanted(&self) -> (f64, bool) {
+        match (self.ours_mps, self.theirs_mps()) {
             (Some(ours), theirs) if theirs > 0.0 => (ours.min(theirs), false),
             (Some(ours), _) => (ours, false),
             (None, _) => self.theirs,
-        };
-        let message = json!({"header": {"frame_id": OURS}, "percentage": percentage, "speed_limit": speed_limit});
-        self.outdated = !wire.publish(lane, topic, TYPE, message);
+        }
+    }
+
+    pub fn publish(&mut self, wire: &mut Wire, lane: Lane, topic: &str, now: Moment) {
+        if self.unconfirmed && now >= self.due && wire.is_open(lane) {
+            let (limit, percentage) = self.wanted();
+            let message = json!({"header": {"frame_id": OURS}, "percentage": percentage, "speed_limit": limit});
+            wire.publish(lane, topic, TYPE, message);
+            self.due = now + crate::millis(1000);
+        }
     }
 }

@@ -198,6 +198,7 @@ impl Bridge {
         match (frame["op"].as_str()?, name) {
             ("subscribe", topic) => self.subscribe(from, topic),
             ("publish", "/speed_limit") => {
+                self.publish(name, message);
                 return Some(Request::SpeedLimit(number(&message["speed_limit"])));
             }
             ("publish", "/cmd_vel_nav") => {

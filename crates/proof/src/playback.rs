@@ -3,7 +3,8 @@
 //! The goal's feedback and result are the recorded frames, at their recorded times, under the
 //! driver's own goal id. A whole trip also has its recorded `/tf`. The other transcripts were
 //! thinned or never subscribed to it, so there TF and the goal's status are made up from the poses
-//! that were recorded. The recorded robot cannot react: a cancel changes nothing.
+//! that were recorded; with none, the robot stays at spawn.
+//! The recorded robot cannot react: a cancel changes nothing.
 
 use crate::bridge::{Bridge, Call, Link, Navigator, Request, World, read_pose};
 use crate::millis;

@@ -1,0 +1,11 @@
+//! The gate through its public surface, with time as a plain number.
+
+mod admission;
+mod approvals;
+mod bench;
+mod durability;
+mod halts;
+mod permits;
+mod settings;
+mod verdicts;
+mod zones;
