@@ -18,6 +18,7 @@ mod recovery;
 mod refusals;
 mod relay;
 mod settings;
+mod sites;
 mod spine;
 mod stopping;
 mod up;

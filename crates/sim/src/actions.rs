@@ -128,7 +128,8 @@ impl Simulator {
     /// Gives Nav2 a goal, unless it is in no state to take one.
     pub(crate) fn navigate(&mut self, target: Result<Pose, u16>) -> Option<GoalId> {
         (self.navigator_exists() && !self.faults.has(Switch::Inactive)).then(|| {
-            let id = self.nav2.navigate(target, self.body.pose, &self.map, self.now);
+            let costmap = self.costmap.seen_from(self.body.pose, &self.map);
+            let id = self.nav2.navigate(target, self.body.pose, costmap, self.now);
             self.publish_plan();
             id
         })
@@ -205,7 +206,9 @@ impl Simulator {
             Some(_) if !["", "GridBased"].contains(&goal.planner_id.as_str()) => {
                 Err(INVALID_PLANNER)
             }
-            Some((start, end)) => planner::plan(&self.map, start, end),
+            Some((start, end)) => {
+                planner::plan(self.costmap.seen_from(start, &self.map), start, end)
+            }
         };
         let path = msgs::path(planned.as_deref().unwrap_or_default(), self.now.stamp);
         let values =

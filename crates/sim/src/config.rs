@@ -4,7 +4,7 @@ use crate::faults::Fault;
 use crate::planner::ROBOT_RADIUS_M;
 use anyhow::{Context, ensure};
 use contracts::Pose;
-use site::{Fit, Map, Places};
+use site::{Bundled, Fit, Map, Zones};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
@@ -21,10 +21,19 @@ pub struct Args {
     /// Simulated seconds to each real one, from 0.1 to 100
     #[arg(long, value_name = "N", default_value_t = 1.0, value_parser = parse_speed)]
     pub sim_speed: f64,
-    /// A Nav2 map's YAML file [default: the built-in arena]
-    #[arg(long, value_name = "FILE")]
+    /// A bundled site: arena or office
+    #[arg(long, value_name = "NAME", default_value = "arena")]
+    pub site: Bundled,
+    /// A Nav2 map's YAML file, in place of a bundled site
+    #[arg(long, value_name = "FILE", conflicts_with = "site")]
     pub map: Option<PathBuf>,
-    /// Where the robot starts [default: spawn, or the free pose nearest to it]
+    /// A zones file, whose keep-out zones the planner avoids as Nav2's keep-out filter makes it
+    #[arg(long, value_name = "FILE")]
+    pub zones: Option<PathBuf>,
+    /// The body whose zones those are
+    #[arg(long, value_name = "ID", default_value = "turtlebot3", requires = "zones")]
+    pub body: String,
+    /// Where the robot starts [default: spawn, or open space near it]
     #[arg(long, value_name = "X,Y,YAW", allow_hyphen_values = true, value_parser = parse_pose)]
     pub start: Option<Pose>,
     /// Seeds the noise and the goal ids
@@ -95,6 +104,7 @@ pub enum Distro {
 #[derive(Debug, Clone)]
 pub struct Config {
     pub start: Pose,
+    pub zones: Zones,
     pub speed: f64,
     pub seed: u64,
     pub noise: bool,
@@ -110,9 +120,9 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-        let places = Places::parse(site::DEFAULT_PLACES).expect("the built-in places parse");
         Self {
-            start: places.get("spawn").expect("the built-in places have a spawn").pose,
+            start: Bundled::Arena.spawn(),
+            zones: Zones::default(),
             speed: 1.0,
             seed: 0,
             noise: false,
@@ -129,7 +139,12 @@ impl Default for Config {
 
 impl Args {
     pub(crate) fn world(&self) -> anyhow::Result<(Map, Config)> {
-        let map = self.map.as_deref().map_or_else(|| Ok(Map::arena()), Map::load)?;
+        let map = self.map.as_deref().map_or_else(|| Ok(self.site.map()), Map::load)?;
+        let mut zones = Zones::default();
+        if let Some(file) = &self.zones {
+            ensure!(file.exists(), "there is no zones file {}", file.display());
+            zones = Zones::load(file, &self.body)?;
+        }
         let defaults = Config::default();
         let start = match self.start {
             Some(start) => {
@@ -142,11 +157,14 @@ impl Args {
                 start
             }
             None => {
-                free_start(&map, defaults.start).context("the map has no room for the robot")?
+                let spawn = self.map.is_none().then(|| self.site.spawn());
+                free_start(&map.with_keep_out(&zones), spawn)
+                    .context("the map has no room for the robot")?
             }
         };
         let config = Config {
             start,
+            zones,
             speed: self.sim_speed,
             seed: self.seed,
             noise: self.noise,
@@ -165,21 +183,9 @@ impl Args {
     }
 }
 
-fn free_start(map: &Map, wanted: Pose) -> Option<Pose> {
-    let grid = map.grid();
-    let stride = (0.2 / grid.resolution_m).ceil() as usize;
-    let anywhere = |radius_m| {
-        let along =
-            |cells: u32| (0..cells).step_by(stride).map(|i| f64::from(i) * grid.resolution_m);
-        along(grid.height)
-            .flat_map(|y| along(grid.width).map(move |x| Pose::new(x, y, 0.0)))
-            .map(|local| Pose { yaw: wanted.yaw, ..grid.origin.compose(local) })
-            .filter(|pose| map.fit(pose.x, pose.y, radius_m) == Fit::Fits)
-            .min_by(|a, b| wanted.distance_to(*a).total_cmp(&wanted.distance_to(*b)))
-    };
-    [START_CLEARANCE_M, ROBOT_RADIUS_M]
-        .into_iter()
-        .find_map(|radius_m| map.nearest_fit(wanted, radius_m).or_else(|| anywhere(radius_m)))
+fn free_start(map: &Map, spawn: Option<Pose>) -> Option<Pose> {
+    let fitting = spawn.filter(|at| map.fit(at.x, at.y, START_CLEARANCE_M) == Fit::Fits);
+    fitting.or_else(|| Some(map.survey()?.spawn))
 }
 
 pub fn parse_speed(text: &str) -> Result<f64, String> {
@@ -231,6 +237,8 @@ mod tests {
             ("--start 1,2", "three numbers"),
             ("--start 0.2,0.6,0", "try --start"),
             ("--map missing.yaml", "missing.yaml"),
+            ("--zones missing.toml", "missing.toml"),
+            ("--site moon", "arena or office"),
         ] {
             let error = config(flags).unwrap_err().to_string();
             assert!(error.contains(cause), "{error}");
@@ -239,8 +247,12 @@ mod tests {
 
     #[test]
     fn the_start_is_found_on_a_map_far_from_spawn() {
-        let map = Map::arena();
-        let start = free_start(&map, Pose::new(100.0, 0.0, 0.0)).unwrap();
-        assert!(start.x > 2.3 && map.clearance_m(start.x, start.y) >= START_CLEARANCE_M, "{start}");
+        let far = site::Grid { origin: Pose::new(-100.0, 0.0, 0.0), ..Map::arena().grid().clone() };
+        let map = Map::from_grid(far).unwrap();
+        let start = free_start(&map, Some(Bundled::Arena.spawn())).unwrap();
+        assert!(
+            start.x > -94.3 && map.clearance_m(start.x, start.y) >= START_CLEARANCE_M,
+            "{start}"
+        );
     }
 }

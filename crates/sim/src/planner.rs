@@ -2,7 +2,7 @@
 
 use contracts::Pose;
 use pathfinding::directed::astar::astar;
-use site::{Fit, Map};
+use site::{Fit, Map, Zones};
 use std::collections::HashMap;
 
 pub const ROBOT_RADIUS_M: f64 = 0.22;
@@ -23,6 +23,21 @@ const START_OUTSIDE_MAP: u16 = 203;
 pub const NO_VALID_PATH: u16 = 208;
 
 type Point = (i64, i64);
+
+/// The map with the keep-out zones drawn in, if there are zones. The laser does not see them.
+pub struct Costmap(Option<Map>);
+
+impl Costmap {
+    pub fn new(map: &Map, zones: &Zones) -> Self {
+        Self((!zones.is_empty()).then(|| map.with_keep_out(zones)))
+    }
+
+    /// A robot that stands in a zone goes by the plain map, so that it can leave.
+    pub fn seen_from<'a>(&'a self, at: Pose, map: &'a Map) -> &'a Map {
+        let outside = |costmap: &&Map| costmap.fit(at.x, at.y, 0.0) == Fit::Fits;
+        self.0.as_ref().filter(outside).unwrap_or(map)
+    }
+}
 
 /// Poses [`SPACING_M`] apart from start to goal, or Nav2's error code. A goal where the robot does
 /// not fit is moved without a word, as Nav2 does.

@@ -8,6 +8,7 @@ use crate::control::Counts;
 use crate::deadman::Deadman;
 use crate::faults::{Faults, Switch};
 use crate::nav2::{Nav2, Now};
+use crate::planner::Costmap;
 use crate::streams::Streams;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
@@ -36,6 +37,7 @@ pub(crate) enum Timer {
 pub struct Simulator {
     pub(crate) config: Config,
     pub(crate) map: Map,
+    pub(crate) costmap: Costmap,
     pub(crate) now: Now,
     pub(crate) body: Body,
     pub(crate) nav2: Nav2,
@@ -72,6 +74,7 @@ impl Simulator {
             steering: None,
             ghost_until: Duration::ZERO,
             timers: Vec::new(),
+            costmap: Costmap::new(&map, &config.zones),
             config,
             map,
         };
@@ -207,7 +210,8 @@ impl Simulator {
         self.streams.note_motion(self.now.wall);
         self.steering.take_if(|(_, given)| self.now.stamp > *given + COMMAND_TIMEOUT);
         let dt_s = dt.as_secs_f64();
-        let from_nav2 = self.nav2.step(self.body.pose, dt_s, &self.map, &mut self.faults, self.now);
+        let costmap = self.costmap.seen_from(self.body.pose, &self.map);
+        let from_nav2 = self.nav2.step(self.body.pose, dt_s, costmap, &mut self.faults, self.now);
         let command = from_nav2.or(self.steering.map(|(velocity, _)| velocity)).unwrap_or_default();
         self.body.step(command, dt_s, &self.map, &self.faults);
     }

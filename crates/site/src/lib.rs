@@ -1,15 +1,20 @@
 //! Maps, places, zones and clearance.
 
 mod arena;
+mod bundled;
 mod clearance;
 mod map;
 mod map_file;
+mod office;
 mod places;
+mod survey;
 mod zones;
 
+pub use bundled::Bundled;
 pub use clearance::Fit;
 pub use map::{Grid, MAX_CELLS, Map};
 pub use places::{DEFAULT_PLACES, Place, Places};
+pub use survey::Survey;
 pub use zones::Zones;
 
 use std::io::Read;

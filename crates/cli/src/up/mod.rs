@@ -1,14 +1,17 @@
 //! `rosclaw up`: the simulator, rosclawd and agentd, as three processes that end with this one.
 
 mod child;
+mod site;
 
 use crate::context::{Context, block_on};
+use ::site::Bundled;
 use anyhow::{Context as _, Result};
 use child::Child;
 use client::Client;
 use contracts::api::BodyStatus;
 use contracts::{Home, Mode, code};
 use rosclawd::settings::{DEFAULT_SETTINGS, Settings};
+use site::Site;
 use std::net::{SocketAddr, TcpListener};
 use std::{ffi::OsString, fs, io, time::Duration};
 
@@ -25,6 +28,9 @@ pub struct Args {
     /// Simulated seconds to each real one, from 0.1 to 100
     #[arg(long, value_name = "N", default_value_t = 1.0, value_parser = sim::parse_speed)]
     sim_speed: f64,
+    /// A bundled site, arena or office, which the home then remembers [default: the last one]
+    #[arg(long, value_name = "NAME", conflicts_with = "map")]
+    site: Option<Bundled>,
     #[command(flatten)]
     daemon: rosclawd::Args,
 }
@@ -33,12 +39,13 @@ pub fn run(args: Args, context: &Context) -> Result<bool> {
     let home = &context.home;
     make_home(home).with_context(|| format!("cannot make the home {}", home.root().display()))?;
     let settings = Settings::load(home, &args.daemon)?;
+    let world = settle_site(&args, home, &settings)?;
     block_on(async {
         let shutdown = service::shutdown_signal()?;
         let mut children = Vec::new();
         let outcome = tokio::select! {
             () = shutdown => Ok(true),
-            failure = start_and_supervise(&args, home, &settings, &mut children) => failure,
+            failure = start_and_supervise(&args, home, &settings, world, &mut children) => failure,
         };
         // rosclawd first, while the simulator can still show it the robot at rest.
         children.sort_by_key(|child| child.name != "rosclawd");
@@ -51,13 +58,38 @@ pub fn run(args: Args, context: &Context) -> Result<bool> {
 
 fn make_home(home: &Home) -> io::Result<()> {
     fs::create_dir_all(home.root())?;
-    for (path, text) in [(home.settings(), DEFAULT_SETTINGS), (home.places(), site::DEFAULT_PLACES)]
-    {
-        if !path.try_exists()? {
-            service::write_whole(&path, text.as_bytes(), 0o644)?;
-        }
+    if !home.settings().try_exists()? {
+        service::write_whole(&home.settings(), DEFAULT_SETTINGS.as_bytes(), 0o644)?;
     }
     Ok(())
+}
+
+/// Gives the home its site's files, and returns the options that put the simulator there.
+fn settle_site(args: &Args, home: &Home, settings: &Settings) -> Result<Vec<OsString>> {
+    let simulated = settings.bodies.iter().find(|(_, body)| body.rosbridge.is_none());
+    let (id, map) = simulated.map_or(("", None), |(id, body)| (id, body.map.as_deref()));
+    let asked = match (args.site, map) {
+        (Some(_), Some(map)) => anyhow::bail!(
+            "rosclaw.toml gives {id} the map {}; remove that, or leave out --site",
+            map.display()
+        ),
+        (None, Some(map)) => Some(Site::Map(std::path::absolute(map)?)),
+        (bundled, None) => bundled.map(Site::Bundled),
+    };
+    let site = match site::settle(home, asked, id)? {
+        Site::Bundled(bundled) => option("--site", Some(bundled.name())),
+        Site::Map(file) => {
+            anyhow::ensure!(
+                simulated.is_none() || file.exists(),
+                "this home's map {} is gone; give --map FILE or --site arena",
+                file.display()
+            );
+            option("--map", Some(file))
+        }
+    };
+    let zones = Some(home.zones()).filter(|file| file.exists());
+    let body = zones.as_ref().map(|_| id);
+    Ok([site, option("--zones", zones), option("--body", body)].concat())
 }
 
 fn option(name: &str, value: Option<impl Into<OsString>>) -> Vec<OsString> {
@@ -68,13 +100,14 @@ async fn start_and_supervise(
     args: &Args,
     home: &Home,
     settings: &Settings,
+    world: Vec<OsString>,
     children: &mut Vec<Child>,
 ) -> Result<bool> {
     let simulated = settings.bodies.values().find(|body| body.rosbridge.is_none());
     let mut simulator_url = None;
-    if let Some(body) = simulated {
+    if simulated.is_some() {
         let speed = option("--sim-speed", Some(args.sim_speed.to_string()));
-        let options = [speed, option("--map", body.map.as_ref())].concat();
+        let options = [speed, world].concat();
         let sim = Child::new("sim", home, options, ("--listen", "127.0.0.1:0".into()));
         simulator_url = Some(sim.start_in(children).await?);
     }

@@ -4,6 +4,8 @@ mod file;
 mod mask;
 mod polygon;
 
+use crate::map::{Grid, Map, OCCUPIED};
+use contracts::Pose;
 use contracts::api::{ZoneKind, ZoneOutline};
 use mask::Mask;
 use polygon::Polygon;
@@ -102,6 +104,35 @@ impl Zones {
     /// A speed mask gives one outline for each of its limits.
     pub fn outlines(&self) -> Vec<ZoneOutline> {
         self.zones.iter().map(Zone::outline).collect()
+    }
+}
+
+impl Map {
+    /// The map as a planner with a keep-out filter sees it: any cell that a zone touches is occupied.
+    pub fn with_keep_out(&self, zones: &Zones) -> Self {
+        let mut grid = self.grid().clone();
+        let side = grid.width.max(grid.height).next_power_of_two();
+        occupy(&mut grid, zones, (0, 0), side);
+        Self::from_grid(grid).expect("the geometry is that of a checked grid")
+    }
+}
+
+/// Quarters a square of cells only where a zone comes near it.
+fn occupy(grid: &mut Grid, zones: &Zones, (column, row): (u32, u32), side: u32) {
+    let half_m = f64::from(side) * grid.resolution_m / 2.0;
+    let [x, y] = [column, row].map(|index| f64::from(index) * grid.resolution_m + half_m);
+    let centre = grid.origin.compose(Pose::new(x, y, 0.0));
+    let off_map = column >= grid.width || row >= grid.height;
+    if off_map || zones.keep_out(centre.x, centre.y, half_m.hypot(half_m)).is_none() {
+        return;
+    }
+    match side / 2 {
+        0 => grid.cells[row as usize * grid.width as usize + column as usize] = OCCUPIED,
+        half => {
+            for (right, up) in [(0, 0), (half, 0), (0, half), (half, half)] {
+                occupy(grid, zones, (column + right, row + up), half);
+            }
+        }
     }
 }
 

@@ -1,3 +1,4 @@
+mod bundled;
 mod files;
 mod geometry;
 mod places;
