@@ -15,6 +15,8 @@ const MOVING_TICK: Duration = Duration::from_millis(20);
 /// A client that steers in fast time needs odometry sooner.
 const FASTEST_TICK: Duration = Duration::from_millis(5);
 const RESTING_TICK: Duration = Duration::from_millis(100);
+/// In simulated time. Across a longer gap in odometry, a client cannot tell that the robot stood still.
+const LONGEST_GAP: Duration = Duration::from_millis(800);
 /// The moving rate lasts this long into a rest, so that a client soon sees the standstill.
 const AFTERGLOW: Duration = Duration::from_secs(1);
 const TICKING_TOPICS: [&str; 4] = ["/tf", "/odom", "/clock", "/scan"];
@@ -90,7 +92,7 @@ impl Simulator {
             TICKING_TOPICS
                 .iter()
                 .any(|topic| self.bridge.is_subscribed(topic))
-                .then_some(RESTING_TICK)
+                .then(|| RESTING_TICK.min(LONGEST_GAP.div_f64(self.config.speed)))
         }
     }
 
