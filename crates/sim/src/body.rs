@@ -11,9 +11,9 @@ use std::f64::consts::{PI, TAU};
 /// A little less than the radius that Nav2 plans with, as on a real robot.
 pub const BODY_RADIUS_M: f64 = 0.20;
 pub const MAX_SPEED_MPS: f64 = 0.5;
-const MAX_TURN_RPS: f64 = 2.0;
-const ACCELERATION_MPS2: f64 = 2.5;
-const TURN_ACCELERATION_RPS2: f64 = 3.2;
+pub const MAX_TURN_RPS: f64 = 2.0;
+pub const ACCELERATION_MPS2: f64 = 2.5;
+pub const TURN_ACCELERATION_RPS2: f64 = 3.2;
 /// The share of each step that the ground may add or take, unseen by odometry.
 const SLIP: f64 = 0.02;
 

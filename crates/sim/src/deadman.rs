@@ -2,10 +2,14 @@
 
 use serde::Deserialize;
 use serde_json::json;
+use std::collections::VecDeque;
 use std::time::Duration;
 
 const TIMEOUT: Duration = Duration::from_millis(600);
 const HEARD_WITHIN: Duration = Duration::from_secs(3);
+const STOP_LASTS: Duration = Duration::from_secs(1);
+const STOP_PERIOD: Duration = Duration::from_millis(50);
+const REMEMBERED_TRIPS: usize = 1024;
 
 #[derive(Deserialize)]
 struct Heartbeat {
@@ -19,10 +23,11 @@ struct Heartbeat {
 enum Watch {
     #[default]
     Idle,
-    Watching {
-        restore_mps: f64,
+    Watching(String),
+    Tripped {
+        until: Duration,
+        braked: Duration,
     },
-    Tripped,
 }
 
 /// All its times are real time.
@@ -30,6 +35,9 @@ enum Watch {
 pub struct Deadman {
     watch: Watch,
     last_heard: Option<Duration>,
+    restore_mps: f64,
+    tripped_actions: VecDeque<String>,
+    reported: Option<&'static str>,
     pub trips: u64,
 }
 
@@ -40,24 +48,52 @@ impl Deadman {
             return;
         };
         self.last_heard = Some(now);
-        self.watch =
-            action.map_or(Watch::Idle, |_| Watch::Watching { restore_mps: speed_limit_mps });
+        match action {
+            None if self.is_stopping() => {}
+            None => self.watch = Watch::Idle,
+            Some(action) => {
+                self.restore_mps = speed_limit_mps;
+                if self.is_stopping() || self.tripped_actions.contains(&action) {
+                    self.trip(action, now);
+                } else {
+                    self.watch = Watch::Watching(action);
+                }
+            }
+        }
+    }
+
+    fn trip(&mut self, action: String, now: Duration) {
+        if !self.tripped_actions.contains(&action) {
+            self.tripped_actions.push_front(action);
+            self.tripped_actions.truncate(REMEMBERED_TRIPS);
+            self.trips += 1;
+        }
+        self.watch = Watch::Tripped { until: now + STOP_LASTS, braked: now };
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        matches!(self.watch, Watch::Tripped { .. })
     }
 
     pub fn deadline(&self) -> Option<Duration> {
-        self.last_heard
-            .filter(|_| matches!(self.watch, Watch::Watching { .. }))
-            .map(|heard| heard + TIMEOUT)
+        match self.watch {
+            Watch::Idle => None,
+            Watch::Watching(_) => Some(self.last_heard? + TIMEOUT),
+            Watch::Tripped { braked, .. } => Some(braked + STOP_PERIOD),
+        }
     }
 
-    /// Trips if it is time to, and then gives the speed limit to put back.
-    pub fn trip(&mut self, now: Duration) -> Option<f64> {
-        let Watch::Watching { restore_mps } = self.watch else { return None };
-        (now >= self.deadline()?).then(|| {
-            self.watch = Watch::Tripped;
-            self.trips += 1;
-            restore_mps
-        })
+    /// Trips or lets go if it is time to. On letting go, gives the speed limit to put back.
+    pub fn advance(&mut self, now: Duration) -> Option<f64> {
+        self.deadline().filter(|deadline| now >= *deadline)?;
+        match std::mem::take(&mut self.watch) {
+            Watch::Watching(action) => self.trip(action, now),
+            Watch::Tripped { until, .. } if now < until => {
+                self.watch = Watch::Tripped { until, braked: now };
+            }
+            _ => return Some(self.restore_mps),
+        }
+        None
     }
 
     /// As if the node had been restarted.
@@ -65,13 +101,22 @@ impl Deadman {
         *self = Self { trips: self.trips, ..Self::default() };
     }
 
-    pub fn report(&self, now: Duration) -> String {
-        let state = match self.watch {
+    fn state(&self) -> &'static str {
+        match self.watch {
             Watch::Idle => "idle",
-            Watch::Watching { .. } => "watching",
-            Watch::Tripped => "tripped",
-        };
+            Watch::Watching(_) => "watching",
+            Watch::Tripped { .. } => "tripped",
+        }
+    }
+
+    /// Whether the state has changed since the last call.
+    pub fn take_change(&mut self) -> bool {
+        let state = self.state();
+        self.reported.replace(state).is_some_and(|reported| reported != state)
+    }
+
+    pub fn report(&self, now: Duration) -> String {
         let hears = self.last_heard.is_some_and(|heard| now <= heard + HEARD_WITHIN);
-        json!({"version": 1, "state": state, "hears_heartbeat": hears}).to_string()
+        json!({"version": 1, "state": self.state(), "hears_heartbeat": hears}).to_string()
     }
 }

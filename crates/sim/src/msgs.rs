@@ -146,8 +146,15 @@ pub fn status_list(statuses: impl IntoIterator<Item = (GoalId, Status)>) -> Valu
 
 /// An `rcl_interfaces/ParameterValue` for a flag or a number.
 pub fn parameter(value: &Value) -> Value {
+    let kind = match (value, &value[0]) {
+        (Value::Bool(_), _) => 1,
+        (_, Value::Number(_)) => 8,
+        (_, Value::String(_)) => 9,
+        _ => 3,
+    };
+    let list_if = |wanted| if kind == wanted { value.clone() } else { json!([]) };
     json!({
-        "type": if value.is_boolean() { 1 } else { 3 },
+        "type": kind,
         "bool_value": *value == true,
         "integer_value": 0,
         "double_value": value.as_f64().unwrap_or(0.0),
@@ -155,7 +162,7 @@ pub fn parameter(value: &Value) -> Value {
         "byte_array_value": [],
         "bool_array_value": [],
         "integer_array_value": [],
-        "double_array_value": [],
-        "string_array_value": [],
+        "double_array_value": list_if(8),
+        "string_array_value": list_if(9),
     })
 }

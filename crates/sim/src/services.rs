@@ -1,6 +1,7 @@
 //! The ROS services that the robot offers.
 
 use crate::actions::DISCOVERY;
+use crate::body::{ACCELERATION_MPS2, MAX_SPEED_MPS, MAX_TURN_RPS, TURN_ACCELERATION_RPS2};
 use crate::bridge::{Caller, ConnectionId, Request};
 use crate::faults::Switch;
 use crate::follower::{XY_TOLERANCE_M, YAW_TOLERANCE_RAD};
@@ -69,7 +70,10 @@ impl Simulator {
             ("lifecycle_manager_navigation", "is_active") => {
                 Ok(json!({"success": active && self.navigator_exists(), "message": ""}))
             }
-            ("bt_navigator" | "controller_server" | "rosbridge_websocket", "get_parameters") => {
+            (
+                "bt_navigator" | "controller_server" | "velocity_smoother" | "rosbridge_websocket",
+                "get_parameters",
+            ) => {
                 msgs::read(args).map(|GetParameters { names }| {
                     // One unknown name empties the whole list.
                     let values: Option<Vec<_>> =
@@ -113,6 +117,11 @@ impl Simulator {
             ("rosbridge_websocket", "default_call_service_timeout") if bridge.follows_through() => {
                 CALL_TIMEOUT.as_secs_f64().into()
             }
+            ("velocity_smoother", "max_velocity") => json!([MAX_SPEED_MPS, 0.0, MAX_TURN_RPS]),
+            ("velocity_smoother", "max_decel") => {
+                json!([-ACCELERATION_MPS2, 0.0, -TURN_ACCELERATION_RPS2])
+            }
+            ("controller_server", "goal_checker_plugins") => json!(["general_goal_checker"]),
             ("controller_server", "general_goal_checker.xy_goal_tolerance") => {
                 XY_TOLERANCE_M.into()
             }

@@ -124,10 +124,12 @@ impl Simulator {
     pub fn advance(&mut self, now: Duration) {
         self.catch_up(now);
         let now = self.now.wall;
-        if let Some(restore_mps) = self.deadman.trip(now) {
+        if let Some(restore_mps) = self.deadman.advance(now) {
+            self.restore_speed_limit(restore_mps);
+        }
+        if self.deadman.is_stopping() {
             self.nav2.cancel_everything();
             self.steering = None;
-            self.restore_speed_limit(restore_mps);
         }
         for (_, timer) in self.timers.extract_if(.., |(due, _)| *due <= now) {
             match timer {

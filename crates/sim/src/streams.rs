@@ -108,7 +108,8 @@ impl Simulator {
 
     pub(crate) fn publish_streams(&mut self) {
         let (wall, stamp) = (self.now.wall, self.now.stamp);
-        if self.reports_deadman() && self.streams.deadman.due(wall, DEADMAN_PERIOD) {
+        let changed = self.deadman.take_change();
+        if self.reports_deadman() && (self.streams.deadman.due(wall, DEADMAN_PERIOD) || changed) {
             self.bridge.publish(DEADMAN, wall, || json!({"data": self.deadman.report(wall)}));
         }
         if !self.tick_period().is_some_and(|period| self.streams.tick.due(wall, period)) {

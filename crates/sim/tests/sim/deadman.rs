@@ -24,11 +24,23 @@ fn it_trips_once_when_the_heartbeat_ends_during_an_action() {
     assert_eq!(report(&rig), json!({"version": 1, "state": "watching", "hears_heartbeat": true}));
     rig.run(0.4);
     let state = rig.state();
-    assert_eq!((state.moving, state.speed_limit_mps), (false, 0.4));
+    assert_eq!((state.moving, state.speed_limit_mps), (false, 0.2));
+    assert_eq!(report(&rig)["state"], "tripped");
     assert_eq!(rig.wait_for(goal)["status"], 5);
     rig.run(4.0);
-    assert_eq!(report(&rig), json!({"version": 1, "state": "tripped", "hears_heartbeat": false}));
-    assert_eq!(rig.state().deadman_trips, 1);
+    assert_eq!(report(&rig), json!({"version": 1, "state": "idle", "hears_heartbeat": false}));
+    assert_eq!((rig.state().deadman_trips, rig.state().speed_limit_mps), (1, 0.4));
+}
+
+#[test]
+fn a_tripped_actions_late_heartbeats_stop_the_goal_that_comes_with_them() {
+    let mut rig = Rig::new();
+    beat(&mut rig, Some("a"));
+    rig.run(3.0);
+    beat(&mut rig, Some("a"));
+    assert_eq!(rig.trip(CORNER)["status"], 5);
+    rig.run(3.0);
+    assert_eq!(rig.trip(CORNER)["status"], 4);
 }
 
 #[test]
