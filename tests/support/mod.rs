@@ -9,7 +9,7 @@ mod site;
 pub use http::{Http, RUNTIME};
 pub use operator::PASSPHRASE;
 pub use process::{Process, Run};
-pub use simulator::Simulator;
+pub use simulator::{Peer, Simulator};
 pub use site::Site;
 
 use serde_json::{Value, json};

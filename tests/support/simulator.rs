@@ -13,6 +13,14 @@ pub struct Simulator {
 pub struct Peer(WebSocket<MaybeTlsStream<TcpStream>>);
 
 impl Peer {
+    pub fn connect(url: &str) -> Self {
+        let (socket, _) = tungstenite::connect(url).unwrap();
+        if let MaybeTlsStream::Plain(stream) = socket.get_ref() {
+            stream.set_read_timeout(Some(super::PATIENCE)).unwrap();
+        }
+        Self(socket)
+    }
+
     pub fn send(&mut self, frame: Value) {
         self.0.send(frame.to_string().into()).unwrap();
     }
@@ -54,11 +62,7 @@ impl Simulator {
     }
 
     pub fn peer(&self) -> Peer {
-        let (socket, _) = tungstenite::connect(self.url()).unwrap();
-        if let MaybeTlsStream::Plain(stream) = socket.get_ref() {
-            stream.set_read_timeout(Some(super::PATIENCE)).unwrap();
-        }
-        Peer(socket)
+        Peer::connect(self.url())
     }
 
     pub fn fault(&self, name: &str, value: impl Into<Value>) {

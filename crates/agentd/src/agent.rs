@@ -21,6 +21,7 @@ pub struct Agent {
     pub models: Models,
     pub record: Record,
     pub confinement: Confinement,
+    pub metrics: crate::http::monitor::Metrics,
     pub bodies: Mutex<Vec<Arc<Body>>>,
     pub console_url: Mutex<String>,
     /// Whether rosclawd's updates are arriving.
@@ -52,6 +53,7 @@ impl Agent {
             models,
             record,
             confinement,
+            metrics: Default::default(),
             bodies: Mutex::default(),
             console_url: Mutex::default(),
             linked: watch::Sender::new(false),

@@ -3,11 +3,12 @@
 use contracts::api::{BodyStatus, Phase};
 use contracts::{Pose, Receipt, Timestamp};
 use language::{Lang, Reading};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// `POST /v1/chat`
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ChatRequest {
     pub text: String,
@@ -22,7 +23,7 @@ pub struct ChatRequest {
     pub reply_to: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ChatAnswer {
     pub reply: String,
     pub receipts: Vec<Arc<Receipt>>,
@@ -32,13 +33,14 @@ pub struct ChatAnswer {
 }
 
 /// One message and all that came of it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Card {
     pub id: String,
     pub at: Timestamp,
     pub body_id: String,
     pub source: Source,
     pub text: String,
+    #[schemars(with = "String")]
     pub lang: Lang,
     pub understood: Understood,
     pub state: CardState,
@@ -46,7 +48,7 @@ pub struct Card {
     pub reply: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Source {
     Http,
@@ -54,16 +56,17 @@ pub enum Source {
     Robot,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Understood {
     /// The model that gave the reading; `None` for the grammar.
     pub model: Option<String>,
+    #[schemars(with = "serde_json::Value")]
     pub reading: Reading,
     /// For a yes or no: the card whose offer it answered.
     pub answers: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CardState {
     /// Waiting for a model, the ledger or standstill.
@@ -96,7 +99,7 @@ impl CardState {
     }
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct CardStep {
     /// In the card's language.
     pub label: String,
@@ -108,7 +111,7 @@ pub struct CardStep {
     pub receipt: Option<Arc<Receipt>>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum StepPhase {
     Planned,
@@ -136,7 +139,7 @@ impl From<Phase> for StepPhase {
 }
 
 /// `GET /v1/history`
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct History {
     /// Newest first.
     pub cards: Vec<Card>,
@@ -144,7 +147,7 @@ pub struct History {
     pub next: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Place {
     pub id: String,
     pub names: Vec<String>,
@@ -152,7 +155,7 @@ pub struct Place {
 }
 
 /// One line of `GET /v1/stream`.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Event {
     /// The newest cards. Every later change to a card follows on the same stream.
@@ -188,7 +191,7 @@ pub enum Event {
 }
 
 /// `GET /v1/status`
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Status {
     pub version: String,
     /// Whether rosclawd is answering.
@@ -204,7 +207,7 @@ pub struct Status {
 }
 
 /// What the system enforces on agentd.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Confinement {
     /// It cannot read `daemon/`, and writes only under `agent/`.
     pub files: bool,

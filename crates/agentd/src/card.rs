@@ -52,6 +52,7 @@ impl OpenCard {
 
     pub fn finish(mut self, state: CardState, reply: String) {
         self.show(state, reply);
+        self.agent.metrics.count(&self.card, self.received.elapsed());
         let Card { text, source, body_id, reply, .. } = &self.card;
         let fields = json!({
             "text": text, "source": source, "body_id": body_id, "state": state, "reply": reply,

@@ -16,6 +16,7 @@ mod settings;
 mod wording;
 
 pub use chat::stop::direct_stop_reply;
+pub use http::openapi::document as openapi;
 pub use model::Models;
 pub use remote::{Events, Remote};
 pub use settings::Settings;

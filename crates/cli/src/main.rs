@@ -2,6 +2,8 @@
 
 mod audit;
 mod context;
+mod describe;
+mod doctor;
 mod eval;
 mod operator;
 mod packs;
@@ -41,6 +43,8 @@ enum Command {
     Estop(stop::EmergencyArgs),
     /// Show whether the robot could be sent somewhere now
     Status,
+    /// Check each link from the settings to the robot, and say how to mend what fails
+    Doctor(doctor::Args),
     /// Submit an ActionEnvelope, and wait for its receipt
     Submit(submit::Args),
     #[command(flatten)]
@@ -61,6 +65,8 @@ enum Command {
     /// Verify, read and export the record of what the robots did
     #[command(subcommand)]
     Ledger(audit::Command),
+    #[command(flatten)]
+    Describe(describe::Command),
 }
 
 fn run(cli: Cli) -> anyhow::Result<bool> {
@@ -71,6 +77,8 @@ fn run(cli: Cli) -> anyhow::Result<bool> {
         Command::Stop(args) => stop::run(args, context),
         Command::Estop(args) => stop::run_emergency(args, context),
         Command::Status => status::run(context),
+        Command::Doctor(args) => doctor::run(args, context),
+        Command::Describe(command) => describe::run(command).map(|()| true),
         Command::Submit(args) => submit::run(args, context),
         Command::Operator(command) => operator::run(command, context),
         Command::Pack(command) => packs::run(command, context),

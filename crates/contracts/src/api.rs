@@ -1,6 +1,7 @@
 //! The types of rosclawd's API on the agents' socket.
 
 use crate::{Command, Condition, Measure, Mode, Pose, Problem, Receipt};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::{collections::BTreeMap, sync::Arc};
@@ -9,7 +10,7 @@ use std::{collections::BTreeMap, sync::Arc};
 pub const CALLER_HEADER: &str = "x-rosclaw-caller";
 
 /// `GET /v1/status`
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Status {
     pub version: String,
     pub armed: bool,
@@ -25,7 +26,7 @@ pub struct Status {
     pub bodies: Vec<BodyStatus>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct BodyStatus {
     pub body_id: String,
     pub names: Vec<String>,
@@ -43,7 +44,7 @@ pub struct BodyStatus {
 }
 
 /// Places `GET /v1/bodies/{id}/map.png`, whose bottom left corner is `origin`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct MapInfo {
     pub digest: String,
     pub width: u32,
@@ -53,7 +54,7 @@ pub struct MapInfo {
 }
 
 /// `GET /v1/bodies/{id}/zones`: one for each zone, and for each limit of a speed mask.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ZoneOutline {
     pub name: String,
     pub kind: ZoneKind,
@@ -65,7 +66,7 @@ pub struct ZoneOutline {
     pub polygons: Vec<Vec<[f64; 2]>>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ZoneKind {
     KeepOut,
@@ -73,7 +74,7 @@ pub enum ZoneKind {
 }
 
 /// An action that has no receipt yet: the body of a 202 answer.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ActionView {
     pub action_id: String,
     pub trace_id: Option<String>,
@@ -84,7 +85,7 @@ pub struct ActionView {
     pub remaining: Option<f64>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
     AwaitingApproval,
@@ -96,7 +97,7 @@ pub enum Phase {
 }
 
 /// `GET /v1/capabilities`: one for each body and capability.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CapabilityInfo {
     pub body_id: String,
     pub capability_id: String,
@@ -112,13 +113,13 @@ pub struct CapabilityInfo {
 }
 
 /// `POST /v1/stop` and `POST /v1/estop`
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct StopRequest {
     /// `None` for every body.
     pub body_id: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct StopAnswer {
     /// The actions that this stop ends.
     pub stopping: Vec<String>,
@@ -127,13 +128,13 @@ pub struct StopAnswer {
 }
 
 /// `POST /v1/bodies/{id}/say`: a reply for `/robot_say`.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Utterance {
     pub text: String,
 }
 
 /// One line of `GET /v1/updates`, which starts with every body's status.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Update {
     Body(Arc<BodyStatus>),

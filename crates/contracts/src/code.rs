@@ -1,10 +1,11 @@
 //! Stable error codes. Packs add their own, for their policies and acceptance rules.
 
 use crate::Pose;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::{borrow::Cow, fmt};
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Code(Cow<'static, str>);
 
 impl Code {
@@ -24,7 +25,7 @@ impl fmt::Display for Code {
 }
 
 /// Why something was refused or failed. Also the body of every HTTP error.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
 #[error("{message} ({error_code})")]
 pub struct Problem {
     pub error_code: Code,

@@ -1,10 +1,11 @@
 //! What an accepted envelope asks of a body, with every default filled in.
 
 use crate::Pose;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "do", rename_all = "snake_case")]
 pub enum Command {
     /// Reach a pose in the map frame by any route.
@@ -16,7 +17,7 @@ pub enum Command {
 }
 
 /// The bounds on velocity commands sent straight to a base.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Drive {
     pub speed_mps: f64,
     pub turn_radps: f64,

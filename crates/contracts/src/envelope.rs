@@ -1,6 +1,7 @@
 //! The ActionEnvelope: a proposal. Nothing in it grants authority.
 
 use crate::{Mode, Problem, Timestamp, canonical_json, code, strict_json};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::fmt;
@@ -9,7 +10,7 @@ pub const MAX_ENVELOPE_BYTES: usize = 64 * 1024;
 pub const MAX_MISSION_STEPS: usize = 200;
 const MAX_ID_BYTES: usize = 256;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an envelope object")]
 pub struct Envelope {
     pub action_id: String,
@@ -34,7 +35,7 @@ pub struct Envelope {
 }
 
 /// An action's place in a sequence, so that one approval can cover exactly that sequence.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Mission {
     pub id: String,
@@ -45,7 +46,7 @@ pub struct Mission {
     pub steps: Vec<MissionStep>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MissionStep {
     pub capability_id: String,
@@ -125,7 +126,7 @@ impl Envelope {
 }
 
 /// Who made a request. The system vouches for `uid`; `name` is the caller's own word.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Caller {
     pub name: String,
     pub uid: u32,

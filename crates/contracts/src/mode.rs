@@ -1,11 +1,15 @@
 //! The six execution modes.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::{fmt, str::FromStr};
 
 /// Ordered by how close to hardware each comes: no envelope may exceed its body's mode.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE", try_from = "String")]
+#[schemars(!try_from)]
 pub enum Mode {
     #[default]
     Fixture,

@@ -1,11 +1,12 @@
 //! What executors see. They report; only the gate's verifier judges.
 
 use crate::{Pose, Problem};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// A body's live state. Whatever is stale reads as absent.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Condition {
     /// Every connection is open, the stop connections too, and odometry is arriving.
     pub link_up: bool,
@@ -24,7 +25,7 @@ pub struct Condition {
     pub deadman: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Navigator {
     #[default]
@@ -35,14 +36,14 @@ pub enum Navigator {
 }
 
 /// The localiser's covariance, as standard deviations.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Uncertainty {
     pub xy_m: f64,
     pub yaw_rad: f64,
 }
 
 /// Everything an executor saw of one action.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Observation {
     /// What went to the robot; in SHADOW, what would have. `None` if it never got that far.
@@ -64,14 +65,14 @@ pub struct Observation {
 }
 
 /// What the driver said. Never evidence of where the body is.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Claim {
     pub outcome: ClaimedOutcome,
     /// The driver's own error number, where it gave one.
     pub error_code: Option<i64>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum ClaimedOutcome {
     Succeeded,
@@ -82,14 +83,14 @@ pub enum ClaimedOutcome {
 }
 
 /// "Stop sent" and "seen at rest" are two facts. Both count from dispatch.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct StopReport {
     /// `None` when no connection was open to carry it.
     pub sent_after_ms: Option<u64>,
     pub at_rest_after_ms: Option<u64>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Rest {
     /// In the map frame; a base with no localiser has none.
     pub pose: Option<Pose>,
@@ -101,21 +102,21 @@ pub struct Rest {
 }
 
 /// Odometry since dispatch, in the frame the body had then. Turns add up past a full circle.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Travel {
     pub forward_m: f64,
     pub left_m: f64,
     pub turned_rad: f64,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PlannedPath {
     pub end: Pose,
     pub length_m: f64,
 }
 
 /// One point of an action's recorded track.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Sample {
     /// The robot's own stamp.
     pub stamp_s: f64,

@@ -1,11 +1,12 @@
 //! Planar poses and the little geometry that everyone needs.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::f64::consts::{PI, TAU};
 use std::fmt;
 
 /// A position in metres and a heading in radians, counter-clockwise from +x.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Pose {
     pub x: f64,
     pub y: f64,

@@ -22,7 +22,8 @@ impl Now {
 }
 
 /// Milliseconds since the Unix epoch. Written as RFC 3339; read from that or from the number.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, schemars::JsonSchema)]
+#[schemars(inline, extend("type" = ["string", "integer"], "format" = "date-time"))]
 pub struct Timestamp(pub i64);
 
 impl From<std::time::SystemTime> for Timestamp {

@@ -3,6 +3,7 @@
 
 use crate::clock::Clock;
 use crate::link::{self, Instruction};
+use crate::metrics::Metrics;
 use crate::recorder::Note;
 use crate::writer::Job;
 use contracts::api::{StopAnswer, Update};
@@ -19,6 +20,7 @@ pub struct Core {
     pub clock: Clock,
     pub links: BTreeMap<String, link::Handle>,
     pub updates: broadcast::Sender<Update>,
+    pub metrics: Metrics,
     jobs: mpsc::Sender<Job>,
     notes: mpsc::SyncSender<Note>,
     changed: watch::Sender<()>,
@@ -69,6 +71,7 @@ impl Core {
             clock,
             links,
             updates: broadcast::Sender::new(256),
+            metrics: Metrics::default(),
             jobs,
             notes,
             changed: watch::Sender::new(()),
@@ -115,6 +118,7 @@ impl Core {
                 self.instruct(&body_id, Instruction::FromGate(instruction))
             }
             Effect::Announce(receipt) => {
+                self.metrics.count(&receipt);
                 if receipt.execution_mode.touches_body() {
                     self.note(Note::Receipt(receipt.clone()));
                     let _ = self.updates.send(Update::Receipt { receipt: receipt.clone() });

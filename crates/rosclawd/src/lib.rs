@@ -9,13 +9,16 @@ mod core;
 mod home_lock;
 mod http;
 mod link;
+mod metrics;
 pub mod operators;
 mod recorder;
 mod relay;
 pub mod settings;
 mod writer;
 
-pub use bodies::{installed_pack, load_pack};
+pub use bodies::{installed_pack, load as load_bodies, load_pack};
+pub use http::openapi::document as openapi;
+pub use relay::read_map;
 
 use crate::core::Core;
 use anyhow::{Context, Result};
@@ -33,7 +36,7 @@ use tokio::signal::unix::{SignalKind, signal};
 const SHUTDOWN_WITHIN: Duration = Duration::from_secs(3);
 
 /// What the command line may put in place of `rosclaw.toml`.
-#[derive(clap::Args, Clone, Default)]
+#[derive(clap::Args, Clone, Default, serde::Serialize, serde::Deserialize)]
 #[group(skip)]
 pub struct Args {
     /// The robot's rosbridge, such as ws://robot:9090

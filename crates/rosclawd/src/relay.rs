@@ -68,7 +68,8 @@ fn spawn_map_reader(core: Arc<Core>) -> mpsc::UnboundedSender<(Arc<str>, String)
     maps
 }
 
-fn read_map(text: &str) -> Result<Map> {
+/// From a `nav_msgs/OccupancyGrid`.
+pub fn read_map(text: &str) -> Result<Map> {
     let OccupancyGrid { info, data } = serde_json::from_str(text)?;
     Ok(Map::from_grid(Grid {
         width: info.width,

@@ -20,6 +20,9 @@ pub struct Settings {
     pub daemon: DaemonSettings,
     #[serde(default)]
     pub bodies: BTreeMap<String, BodySettings>,
+    /// What the command line put in place of the file's values.
+    #[serde(skip)]
+    pub options: Args,
     /// agentd's own table.
     #[serde(rename = "agent")]
     _agent: Option<serde::de::IgnoredAny>,
@@ -89,6 +92,8 @@ impl Settings {
             settings.bodies.len() == 1 || (args.rosbridge.is_none() && args.mode.is_none()),
             "there are several bodies, so give each its rosbridge and mode here, not as options"
         );
+        let map = args.map.as_ref().map(std::path::absolute).transpose()?;
+        settings.options = Args { map, ..args.clone() };
         settings.daemon.console = args.console.or(settings.daemon.console);
         for (id, body) in &mut settings.bodies {
             body.resolve(id, home, args).with_context(|| format!("body {id:?}"))?;

@@ -3,6 +3,8 @@
 mod files;
 mod http;
 mod page;
+pub mod metrics;
+pub mod openapi;
 mod process;
 mod settings;
 mod token;

@@ -1,5 +1,7 @@
 //! agentd's HTTP API and its page.
 
+pub mod monitor;
+pub mod openapi;
 mod stream;
 
 use crate::agent::Agent;
@@ -32,7 +34,10 @@ pub async fn serve(listener: TcpListener, agent: Arc<Agent>, token: Token) -> st
         .route("/v1/stream", get(stream::open))
         .route("/v1/status", get(status))
         .route("/v1/bodies/{id}/map.png", get(map))
+        .route("/metrics", get(monitor::metrics))
         .route_layer(middleware::from_fn_with_state(token, authorise))
+        .route("/healthz", get(monitor::health))
+        .route("/openapi.json", get(async || Json(openapi::document())))
         .fallback(get(page))
         .layer(middleware::from_fn(service::guard))
         .with_state(agent);

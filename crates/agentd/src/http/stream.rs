@@ -22,7 +22,7 @@ const MAX_VIEWERS: usize = 64;
 const ALIVE_EVERY: Duration = Duration::from_secs(10);
 const SCENE_RETRY: Duration = Duration::from_millis(500);
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Options {
     /// Also send the history, the places, the planned path and the scan.

@@ -30,7 +30,7 @@ const MIGRATIONS: &[M] = &[M::up(
      );",
 )];
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Page {
     /// Only cards older than the one with this id.

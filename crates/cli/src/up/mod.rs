@@ -163,7 +163,7 @@ fn advise(body: &BodyStatus) {
     if body.mode == Mode::Shadow {
         tracing::info!(
             "{id} is in SHADOW: commands are checked against the live robot, and nothing moves. \
-             Run `rosclaw status`, then follow docs/real-robot.md."
+             Run `rosclaw doctor`, then follow docs/real-robot.md."
         );
     }
 }

@@ -20,7 +20,7 @@ use tokio::sync::oneshot;
 const PARSE_IN_PLACE_BYTES: usize = 2048;
 const RENEW_AT_LEAST_EVERY: Duration = Duration::from_millis(250);
 
-#[derive(Deserialize, Default)]
+#[derive(Deserialize, Default, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
     wait: bool,

@@ -2,6 +2,8 @@
 
 mod actions;
 mod console;
+mod monitor;
+pub mod openapi;
 mod peer;
 mod stop;
 mod watch;
@@ -85,8 +87,10 @@ impl Listeners {
         });
         let agents = agent_routes().layer(middleware::from_fn_with_state(api.clone(), peer::admit));
         let agents = finish(agents, &api).into_make_service_with_connect_info::<Peer>();
-        let operator = finish(console::routes(&api), &api);
+        let operator = finish(console::routes(&api).merge(monitor::routes()), &api);
         let console = operator.clone().layer(middleware::from_fn(service::guard));
+        // A bridge's URL may carry a secret, so only the daemon's own user gets these.
+        let operator = operator.route("/v1/options", get(axum::Json(settings.options.clone())));
         tokio::spawn(axum::serve(self.agents, agents).into_future());
         tokio::spawn(axum::serve(self.operator, operator).into_future());
         tokio::spawn(axum::serve(self.console, console).into_future());
@@ -109,6 +113,8 @@ fn agent_routes() -> Router<Arc<Api>> {
         .route("/v1/bodies/{body_id}/map.png", get(watch::map_png))
         .route("/v1/bodies/{body_id}/zones", get(watch::zones))
         .route("/v1/bodies/{body_id}/say", post(watch::say))
+        .route("/openapi.json", get(async || axum::Json(openapi::document())))
+        .merge(monitor::routes())
 }
 
 fn finish(routes: Router<Arc<Api>>, api: &Arc<Api>) -> Router {

@@ -48,7 +48,7 @@ pub async fn capabilities(api: Shared) -> Json<Vec<CapabilityInfo>> {
     Json(api.core.read(|gate, _| gate.capabilities()))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 pub struct ReceiptQuery {
     body_id: Option<String>,
     limit: Option<usize>,
@@ -88,7 +88,7 @@ pub async fn say(api: Shared, body_id: Path<String>, body: Bytes) -> Answer<Stat
     Ok(StatusCode::ACCEPTED)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 pub struct UpdateQuery {
     #[serde(default)]
     scene: bool,

@@ -1,0 +1,44 @@
+//! The OpenAPI document of agentd's API.
+
+use crate::api::{ChatAnswer, ChatRequest, Event, History, Status};
+use crate::record::Page;
+use serde_json::Value;
+use service::openapi::{Document, JSON, LINES};
+
+pub fn document() -> Value {
+    let mut api = Document::new("agentd", "The chat API. The token is the one in the chat link.");
+    api.require_bearer_token();
+    api.add("POST /v1/chat", "Say something to a robot")
+        .takes::<ChatRequest>()
+        .gives::<ChatAnswer>("200", JSON, "With `wait`, the outcome");
+    api.add("GET /v1/history", "Read the conversation").query::<Page>().gives::<History>(
+        "200",
+        JSON,
+        "One page of it",
+    );
+    api.add("GET /v1/stream", "Follow the conversation and the bodies")
+        .query::<super::stream::Options>()
+        .gives::<Event>("200", LINES, "One event a line, without end");
+    api.add("GET /v1/status", "Read agentd's state").gives::<Status>("200", JSON, "The status");
+    api.add("GET /v1/bodies/{id}/map.png", "Get a body's map").gives::<String>(
+        "200",
+        "image/png",
+        "The top row is the highest y",
+    );
+    api.add("GET /metrics", "Scrape metrics").gives::<String>(
+        "200",
+        service::metrics::CONTENT_TYPE,
+        "For Prometheus",
+    );
+    api.add("GET /healthz", "Ask whether agentd reaches rosclawd").open().gives::<String>(
+        "200",
+        "text/plain",
+        "It does",
+    );
+    api.add("GET /openapi.json", "Get this document").open().gives::<Value>(
+        "200",
+        JSON,
+        "OpenAPI 3.1",
+    );
+    api.finish()
+}

@@ -1,0 +1,75 @@
+//! The OpenAPI document of the agents' socket.
+
+use super::actions::Options;
+use super::watch::{ReceiptQuery, UpdateQuery};
+use contracts::api::{
+    ActionView, CapabilityInfo, Status, StopAnswer, StopRequest, Update, Utterance,
+};
+use contracts::{Envelope, Receipt};
+use serde_json::Value;
+use service::openapi::{Document, JSON, LINES};
+
+pub fn document() -> Value {
+    let mut api = Document::new(
+        "rosclawd",
+        "HTTP on the Unix socket run/rosclawd.sock, for the daemon's own user and its agent_uids.",
+    );
+    let (ended, open) = ("The receipt, a refusal included", "The action is still open");
+    api.add("POST /v1/actions", "Propose an action")
+        .query::<Options>()
+        .takes::<Envelope>()
+        .gives::<Receipt>("200", JSON, ended)
+        .gives::<ActionView>("202", JSON, open);
+    api.add("GET /v1/actions/{action_id}", "Look up an action, or wait for it")
+        .query::<Options>()
+        .gives::<Receipt>("200", JSON, ended)
+        .gives::<ActionView>("202", JSON, open);
+    api.add("POST /v1/actions/{action_id}/renew", "Renew an action's lease")
+        .gives_nothing("204", "Renewed");
+    api.add("POST /v1/actions/{action_id}/cancel", "Cancel an action")
+        .gives_nothing("202", "The action is being stopped");
+    for (route, summary) in [("POST /v1/stop", "Stop"), ("POST /v1/estop", "Stop, and latch")] {
+        let sent = "The stop is on its way";
+        api.add(route, summary).takes::<StopRequest>().gives::<StopAnswer>("200", JSON, sent);
+    }
+    api.add("GET /v1/status", "Read the state of the daemon and its bodies").gives::<Status>(
+        "200",
+        JSON,
+        "The status",
+    );
+    api.add("GET /v1/capabilities", "List what each body can do").gives::<Vec<CapabilityInfo>>(
+        "200",
+        JSON,
+        "One for each body and capability",
+    );
+    api.add("GET /v1/receipts", "List receipts").query::<ReceiptQuery>().gives::<Vec<Receipt>>(
+        "200",
+        JSON,
+        "Newest first",
+    );
+    api.add("GET /v1/updates", "Follow the bodies").query::<UpdateQuery>().gives::<Update>(
+        "200",
+        LINES,
+        "One update a line, without end",
+    );
+    api.add("GET /v1/bodies/{body_id}/map.png", "Get a body's map").gives::<String>(
+        "200",
+        "image/png",
+        "The top row is the highest y",
+    );
+    api.add("POST /v1/bodies/{body_id}/say", "Publish a reply on /robot_say")
+        .takes::<Utterance>()
+        .gives_nothing("202", "Passed on, where the body's settings relay chat");
+    api.add("GET /healthz", "Ask whether the daemon takes work").gives::<String>(
+        "200",
+        "text/plain",
+        "It does",
+    );
+    api.add("GET /metrics", "Scrape metrics").gives::<String>(
+        "200",
+        service::metrics::CONTENT_TYPE,
+        "For Prometheus",
+    );
+    api.add("GET /openapi.json", "Get this document").gives::<Value>("200", JSON, "OpenAPI 3.1");
+    api.finish()
+}
