@@ -1,0 +1,99 @@
+# `docker compose up` prints the chat link. docs/docker.md has the settings.
+
+x-build: &build
+  context: .
+  dockerfile: docker/Dockerfile
+  args:
+    ROS_IMAGE: ${ROSCLAW_ROS_IMAGE:-ros:${ROSCLAW_ROS_DISTRO:-jazzy}}
+    RUST_IMAGE: ${ROSCLAW_RUST_IMAGE:-rust:1.95-bookworm}
+    BASE_IMAGE: ${ROSCLAW_BASE_IMAGE:-buildpack-deps:bookworm-curl}
+    BINARY: ${ROSCLAW_BINARY:-source}
+
+x-unprivileged: &unprivileged
+  init: true
+  cap_drop: [ALL]
+  security_opt: [no-new-privileges:true]
+
+services:
+  ros-sim:
+    <<: *unprivileged
+    build:
+      <<: *build
+      target: sim-${ROSCLAW_SIM:-nav2}
+    networks: [robot]
+    ipc: shareable
+    shm_size: 512m
+    restart: unless-stopped
+
+  rosclawd:
+    <<: *unprivileged
+    build:
+      <<: *build
+      target: rosclawd
+    command: [rosclaw, rosclawd, --console, "0.0.0.0:${ROSCLAW_CONSOLE_PORT:-8421}"]
+    depends_on:
+      ros-sim: {condition: service_healthy}
+    environment: [ROSCLAW_LOG, ROSCLAW_LOG_FORMAT]
+    networks: [robot, console]
+    ports: ["127.0.0.1:${ROSCLAW_CONSOLE_PORT:-8421}:${ROSCLAW_CONSOLE_PORT:-8421}"]
+    read_only: true
+    tmpfs: [/tmp]
+    volumes:
+      - daemon:/var/lib/rosclaw
+      - socket:/var/lib/rosclaw/run
+      - places:/var/lib/rosclaw/places:ro
+      - ./docker/rosclaw.toml:/etc/rosclaw/rosclaw.toml:ro
+    healthcheck:
+      test: [CMD, curl, -fsS, "http://127.0.0.1:${ROSCLAW_CONSOLE_PORT:-8421}/healthz"]
+      interval: 5s
+      start_period: 30s
+    restart: unless-stopped
+
+  agentd:
+    <<: *unprivileged
+    build:
+      <<: *build
+      target: agentd
+    command: [rosclaw, agentd, --listen, "0.0.0.0:${ROSCLAW_CHAT_PORT:-8420}"]
+    depends_on:
+      rosclawd: {condition: service_healthy}
+    environment: [ROSCLAW_LOG, ROSCLAW_LOG_FORMAT, ROSCLAW_MODEL_KEY]
+    networks: [chat]
+    ports: ["127.0.0.1:${ROSCLAW_CHAT_PORT:-8420}:${ROSCLAW_CHAT_PORT:-8420}"]
+    read_only: true
+    tmpfs: [/tmp]
+    volumes:
+      - agent:/var/lib/rosclaw
+      - socket:/var/lib/rosclaw/run:ro
+      - places:/var/lib/rosclaw/places
+      - ./docker/rosclaw.toml:/etc/rosclaw/rosclaw.toml:ro
+    healthcheck:
+      test: [CMD, curl, -fsS, "http://127.0.0.1:${ROSCLAW_CHAT_PORT:-8420}/healthz"]
+      interval: 5s
+      start_period: 30s
+    restart: unless-stopped
+
+  rviz:
+    <<: *unprivileged
+    profiles: [rviz]
+    build:
+      <<: *build
+      target: rviz
+    depends_on:
+      ros-sim: {condition: service_healthy}
+    environment: [DISPLAY]
+    network_mode: service:ros-sim
+    ipc: service:ros-sim
+    volumes: [/tmp/.X11-unix:/tmp/.X11-unix:ro]
+
+networks:
+  robot: {internal: true}
+  # A port can be published only from a network that is not internal.
+  console:
+  chat:
+
+volumes:
+  daemon:
+  agent:
+  socket:
+  places:
