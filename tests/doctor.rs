@@ -90,7 +90,8 @@ fn a_bridge_that_is_down_is_named_without_its_secret() {
 fn each_fault_of_the_home_is_named() {
     let in_pillar = "[places.a]\nnames = ['a']\nx = 0.2\ny = 0.6\n";
     let one_good = format!("{in_pillar}[places.b]\nnames = ['b']\nx = -2.0\ny = -0.5");
-    let cases: [(&str, &str, &[&str], &str); 7] = [
+    let cases: [(&str, &str, &[&str], &str); 8] = [
+        ("zones.toml", "[zones", &["fail zones"], "zones.toml"),
         ("rosclaw.toml", "[bodies.a]\nradius = 1", &["fail settings"], "radius"),
         ("rosclaw.toml", "[bodies.a]\npacks = ['mine']", &["fail packs"], "mine"),
         ("rosclaw.toml", "[bodies.a]\nmap = 'gone.yaml'", &["fail map"], "gone.yaml"),

@@ -20,6 +20,7 @@ pub struct Patient<'a> {
     pub id: &'a str,
     pub settings: &'a BodySettings,
     pub map_file: Option<Arc<Map>>,
+    pub zones: Arc<site::Zones>,
     pub navigation: Option<&'a CapabilityInfo>,
     /// The running daemon's view of this robot.
     pub served: Option<&'a BodyStatus>,

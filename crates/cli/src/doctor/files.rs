@@ -29,6 +29,9 @@ pub fn packs(found: &mut Findings, home: &Home, settings: &Settings) -> Option<G
             let now = Now { moment: Default::default(), wall: Timestamp::default() };
             return Some(Gate::start("doctor".into(), bodies, Posture::default(), Vec::new(), now));
         }
+        Err(error) if format!("{error:#}").contains(&*home.zones().to_string_lossy()) => {
+            found.fail("zones", error, "Mend the file; rosclawd does not start without its zones.");
+        }
         Err(error) if error.is::<site::SiteError>() => {
             found.fail("map", error, "Mend the file, or leave `map` out to use the robot's own.");
         }

@@ -27,7 +27,7 @@ pub fn examine(found: &mut Findings, patient: &Patient, robot_map: Option<&Map>)
         found.ok("map", size + ".");
     }
     if let Some(places) = patient.places {
-        clearances(found, map, places, patient.settings.radius_m);
+        clearances(found, map, places, patient);
     }
 }
 
@@ -39,9 +39,13 @@ fn is_open_to_its_edge(grid: &Grid) -> bool {
     edge.any(|cell| *cell == 0) && grid.cells.iter().all(|cell| *cell >= 0)
 }
 
-fn clearances(found: &mut Findings, map: &Map, places: &Places, radius_m: f64) {
+fn clearances(found: &mut Findings, map: &Map, places: &Places, patient: &Patient) {
+    let radius_m = patient.settings.radius_m;
+    let zone_at = |x, y| patient.zones.keep_out(x, y, radius_m);
     let fit = |place: &Place| map.fit(place.pose.x, place.pose.y, radius_m);
-    let (good, bad): (Vec<_>, Vec<_>) = places.iter().partition(|place| fit(place) == Fit::Fits);
+    let (good, bad): (Vec<_>, Vec<_>) = places.iter().partition(|place| {
+        fit(place) == Fit::Fits && zone_at(place.pose.x, place.pose.y).is_none()
+    });
     let edit = "Put your site's places in semantic-places.toml.";
     if good.is_empty() {
         let detail = "There is no place that the robot fits at.";
@@ -58,10 +62,11 @@ fn clearances(found: &mut Findings, map: &Map, places: &Places, radius_m: f64) {
             Fit::TooClose { clearance_m } => {
                 format!("is {clearance_m:.2} m from an obstacle, and the body needs {radius_m} m")
             }
+            Fit::Fits => "touches a keep-out zone".into(),
             Fit::InObstacle => "is inside an obstacle".into(),
             _ => "is not in mapped free space".into(),
         };
-        let nearest = map.nearest_fit(place.pose, radius_m);
+        let nearest = map.nearest_where(place.pose, radius_m, |x, y| zone_at(x, y).is_none());
         let fix =
             nearest.map_or(edit.into(), |pose| format!("The nearest pose that fits is {pose}."));
         found.note("places", format!("{} {fault}, and will be refused.", place.id), fix);

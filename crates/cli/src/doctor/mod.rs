@@ -75,6 +75,7 @@ async fn examine(args: Args, home: &Home) -> Result<Findings> {
         id,
         settings: body,
         map_file: gate.body(id).ok().and_then(|body| body.map().cloned()),
+        zones: gate.body(id).map(|body| body.zones().clone()).unwrap_or_default(),
         navigation: capabilities
             .iter()
             .find(|it| it.body_id == *id && it.contract.starts_with("nav2.navigation.")),

@@ -3,7 +3,7 @@
 use super::actions::Options;
 use super::watch::{ReceiptQuery, UpdateQuery};
 use contracts::api::{
-    ActionView, CapabilityInfo, Status, StopAnswer, StopRequest, Update, Utterance,
+    ActionView, CapabilityInfo, Status, StopAnswer, StopRequest, Update, Utterance, ZoneOutline,
 };
 use contracts::{Envelope, Receipt};
 use serde_json::Value;
@@ -57,6 +57,8 @@ pub fn document() -> Value {
         "image/png",
         "The top row is the highest y",
     );
+    api.add("GET /v1/bodies/{body_id}/zones", "List the zones that bind a body")
+        .gives::<Vec<ZoneOutline>>("200", JSON, "Their outlines");
     api.add("POST /v1/bodies/{body_id}/say", "Publish a reply on /robot_say")
         .takes::<Utterance>()
         .gives_nothing("202", "Passed on, where the body's settings relay chat");
