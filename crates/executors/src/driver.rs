@@ -349,6 +349,11 @@ impl Driver {
             Lane::ALL.into_iter().for_each(|lane| wire.replace(lane));
             *senses = Senses::new(now);
         } else if silent_for >= TF_WITHIN && !senses.has_had_odometry() && !senses.uses_odom_topic {
+            // A bridge that was deaf for a moment has missed every subscription, not just TF's.
+            senses
+                .subscriptions(names, self.wants_map)
+                .iter()
+                .for_each(|frame| _ = wire.send(Lane::Watch, frame));
             let subscribe = op::subscribe(&names.odom_topic, "nav_msgs/msg/Odometry");
             senses.uses_odom_topic = wire.send(Lane::Watch, &subscribe);
         }

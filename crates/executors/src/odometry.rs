@@ -31,7 +31,9 @@ impl Odometry {
         let anchor = self.still_since;
         let on_map = anchor.pose.zip(sample.pose).is_none_or(|(a, b)| close(a, b, MAP_SLACK));
         // Two frames with a gap between them do not show that it stood still meanwhile.
-        let unbroken = sample.stamp_s - self.latest.stamp_s < 4.0 * REST_S;
+        // A fast simulation is spared: its gaps are long only by its own stamps.
+        let unbroken = sample.stamp_s - self.latest.stamp_s < 4.0 * REST_S
+            || received < self.received + crate::millis(250);
         let still = close(anchor.odometry, sample.odometry, 1.0) && on_map && unbroken;
         Self {
             latest: sample,

@@ -111,6 +111,8 @@ impl Senses {
             let received = (topic == names.tf_topic).then_some(now);
             let links = message.read::<msg::TfMessage>()?.transforms;
             links.iter().for_each(|link| self.tree.insert(link, received));
+            self.uses_odom_topic &=
+                !links.iter().any(|link| link.header.frame_id == names.odom_frame);
             self.follow_odometry(names, now);
         } else if topic == names.odom_topic && self.uses_odom_topic {
             let msg::Odometry { header, child_frame_id, pose } = message.read()?;

@@ -30,7 +30,13 @@ pub(crate) fn check_robot(
         let active = live.navigator == Navigator::Active;
         require(active, code::NAV2_NOT_ACTIVE, "Nav2 is not active. Start it, or wait for it.")?;
     }
+    check_clock(mode, live)?;
     check_localised(body, offer, mode, live)?;
+    if mode == Mode::Real { check_deadman(live) } else { Ok(()) }
+}
+
+/// Evidence from a simulation must never pass for hardware's, nor hardware be moved as one.
+fn check_clock(mode: Mode, live: &Condition) -> Result<(), Problem> {
     match mode {
         Mode::Simulation => {
             require(live.sim_clock, code::NOT_A_SIMULATION, "Nothing publishes /clock.")?;
@@ -39,8 +45,7 @@ pub(crate) fn check_robot(
         }
         Mode::Real => {
             let hardware = !live.sim_clock && !live.navigator_on_sim_time;
-            require(hardware, code::MODE_NOT_ALLOWED, "The robot runs on simulated time.")?;
-            check_deadman(live)
+            require(hardware, code::MODE_NOT_ALLOWED, "The robot runs on simulated time.")
         }
         _ => Ok(()),
     }

@@ -7,6 +7,7 @@ mod model;
 pub mod playback;
 pub mod rig;
 mod scenario;
+pub mod serve;
 mod weather;
 
 pub use scenario::run_seed;
