@@ -21,8 +21,9 @@ pub use places::PlaceNames;
 use places::Places;
 pub use plan::{Manner, MoveDirection, Plan, Speed, Step, TurnDirection};
 pub use reading::{Clarification, Draft, Lang, Limit, Question, Reading, Reason};
-use text::tokens::{tokenise, words_in};
-use text::word::Word;
+use text::slips::{fits, respellings};
+use text::tokens::{Token, tokenise, words_in};
+use text::word::{PADDING, PAUSES, STOPS, Word, words};
 
 /// The longest utterance that can be a command. A stop is found at any length.
 pub const MAX_CHARACTERS: usize = 1000;
@@ -48,43 +49,67 @@ impl Grammar {
             return stop::find(&tokenise(text, None), context).unwrap_or(too_long);
         }
         let tokens = tokenise(text, Some(&self.places));
-        let stop = stop::find(&tokens, context);
+        self.as_written(text, &tokens, context)
+            .or_else(|| self.respelled(text, &tokens, context))
+            .unwrap_or_else(|| classify::other(&tokens))
+    }
+
+    /// The one stop, or the one plan with a place or an amount in it, that mending a slip gives.
+    fn respelled(&self, text: &str, tokens: &[Token], context: &Context) -> Option<Reading> {
+        let mut readings = respellings(text, tokens).into_iter().filter_map(|(text, at)| {
+            let tokens = tokenise(&text, Some(&self.places));
+            let said = words_in(&tokens);
+            self.as_written(&text, &tokens, context).filter(|reading| match reading {
+                _ if said.has(Word::Unknown) || !fits(&tokens, at) => false,
+                Reading::Plan(_) => said.any(words![Place, Length, Angle, Time, Number]),
+                reading => {
+                    matches!(reading, Reading::Stop { .. })
+                        && said.within(PADDING.and(PAUSES).and(STOPS))
+                }
+            })
+        });
+        readings.next().filter(|first| readings.all(|other| other == *first))
+    }
+
+    fn as_written(&self, text: &str, tokens: &[Token], context: &Context) -> Option<Reading> {
+        let stop = stop::find(tokens, context);
         if stop.is_none()
             && let Some(plan) = context
                 .pending()
-                .and_then(|asked| answer::complete(asked, text, &tokens, &self.places))
+                .and_then(|asked| answer::complete(asked, text, tokens, &self.places))
         {
-            return Reading::Plan(plan);
+            return Some(Reading::Plan(plan));
         }
         // Only a whole command can explain a stop word away: "到门口停下", "停，改去厨房".
-        let command = parse::command(text, &tokens, &self.places, context);
-        // "Stop, give me a minute" has nothing to do instead.
-        let only_waits = |plan: &Plan| {
-            plan.replaces && plan.steps.iter().all(|step| matches!(step, Step::Wait { .. }))
-        };
-        if let Some(Reading::Plan(plan)) = &command
-            && !(stop.is_some() && only_waits(plan))
-        {
-            return Reading::Plan(plan.clone());
+        let command = parse::command(text, tokens, &self.places, context);
+        if let Some(Reading::Plan(plan)) = &command {
+            let only_waits = plan.steps.iter().all(|step| matches!(step, Step::Wait { .. }));
+            // 停五秒 halts what is running, and "stop, give me a minute" has nothing to do instead.
+            let halts = stop.is_some() && only_waits;
+            if !(halts && plan.replaces) {
+                return Some(Reading::Plan(Plan {
+                    replaces: plan.replaces || halts,
+                    ..plan.clone()
+                }));
+            }
         }
-        if let Some(stop) = stop {
+        if stop.is_some() {
             return stop;
         }
         // A place's name may have swallowed a stop, or a word of a command that needs no place.
-        if words_in(&tokens).has(Word::Place) {
+        if words_in(tokens).has(Word::Place) {
             let plain = tokenise(text, None);
             let rescued = || {
                 parse::command(text, &plain, &self.places, context)
                     .filter(|r| matches!(r, Reading::Plan(_)))
             };
-            let swallowed = words_in(&plain).any(text::word::STOPS)
-                && !words_in(&tokens).any(text::word::STOPS);
+            let swallowed = words_in(&plain).any(STOPS) && !words_in(tokens).any(STOPS);
             if let Some(reading) =
                 stop::find(&plain, context).filter(|_| swallowed).or_else(rescued)
             {
-                return reading;
+                return Some(reading);
             }
         }
-        command.unwrap_or_else(|| classify::other(&tokens))
+        command
     }
 }

@@ -11,9 +11,16 @@ const MOTION: Words = words![
     Go, Move, GoTo, Turn, Forward, Backward, Back, Left, Right, Return, More, Farther, GoAhead
 ];
 
+/// The most unknown words in a sentence where a weak stop word still counts.
+const MAX_UNREAD: usize = 4;
+const UNREAD: Words = words![Unknown, Hedge];
+
 pub(crate) fn find(tokens: &[Token], context: &Context) -> Option<Reading> {
     let (mut found, mut emergency) = (false, false);
     let mut commanded = false;
+    // With nothing under way, "enough" or 不去了 deep in other talk belongs to that talk.
+    let chatting = context.plan().is_none()
+        && tokens.iter().filter(|token| UNREAD.has(token.word)).count() > MAX_UNREAD;
     for segment in tokens.split(|token| PAUSES.has(token.word)) {
         for (i, token) in segment.iter().enumerate() {
             let (before, after) = (
@@ -21,10 +28,12 @@ pub(crate) fn find(tokens: &[Token], context: &Context) -> Option<Reading> {
                 &segment[i + 1..segment.len().min(i + REACH)],
             );
             let stops = match token.word {
+                Not | Skip | Cancel | Retract | Wait if chatting => false,
                 Not | Skip => calls_off(before, after, context),
                 // "去厨房，算了" takes back its own words, and stops only what may be running.
                 Retract if commanded && context.plan().is_none() => false,
-                word => STOPS.has(word) && !is_trap(before, token, after),
+                Cancel if token.value == shade::PROTEST && context.plan().is_none() => false,
+                word => STOPS.has(word) && !is_trap(before, token, after, context),
             };
             found |= stops;
             emergency |= stops && token.word == Emergency;
@@ -33,16 +42,22 @@ pub(crate) fn find(tokens: &[Token], context: &Context) -> Option<Reading> {
     }
     // "No no no!" at a robot that may be moving.
     let said = words_in(tokens);
-    let insists = tokens.iter().filter(|token| token.word == No).count() > 1
-        || said.has(Not) && context.plan().is_some();
+    let insists = tokens.iter().filter(|token| words![No, Not].has(token.word)).count() > 1
+        || tokens.iter().any(|token| {
+            token.word == Not && (!token.han && !said.has(Filler) || context.plan().is_some())
+        });
+    let misled = context.plan().is_some()
+        && said.has(Correct)
+        && said.within(PADDING.and(PAUSES).and(words![No, Correct]));
     let protests = insists && said.within(PADDING.and(PAUSES).and(words![No, Not]));
     let warns = tokens.iter().any(|token| token.is(Slow, shade::CAREFUL))
-        && !said.any(MOTION.and(words![Device, Wh, Place]));
-    (found || warns || protests && context.pending().is_none())
+        && !said.any(MOTION.and(words![Device, Wh, Place]))
+        && !chatting;
+    (found || warns || misled || protests && context.pending().is_none())
         .then_some(Reading::Stop { emergency })
 }
 
-fn is_trap(before: &[Token], stop: &Token, after: &[Token]) -> bool {
+fn is_trap(before: &[Token], stop: &Token, after: &[Token], context: &Context) -> bool {
     let skipped = PADDING.and(words![Lead, Modal, More]);
     let previous = before
         .iter()
@@ -63,13 +78,25 @@ fn is_trap(before: &[Token], stop: &Token, after: &[Token]) -> bool {
         return false;
     }
     let weak = words![Cancel, Retract, Wait].has(stop.word);
-    let unknowns = before.iter().chain(after).filter(|token| token.word == Unknown).count();
+    let unknowns = before.iter().chain(after).filter(|token| UNREAD.has(token.word)).count();
     let tolerated = match (stop.word, previous) {
+        // To a robot that may be moving, a doubtful stop is a stop.
+        _ if context.plan().is_some() && (stop.word != Wait || stop.span.len() > 1) => REACH,
         (Cancel, _) => 1 + usize::from(stop.han),
         (_, None) if stop.span.len() > 1 => 1 + usize::from(stop.han),
         _ => 0,
     };
-    if weak && (unknowns > tolerated || around.any(words![Other, Device, Wh, If]))
+    // "I will wait" and "he had enough" tell of someone else.
+    let narrated = context.plan().is_none()
+        && (earlier.any(words![Past, Hedge])
+            || stop.word == Wait
+                && stop.span.len() == 1
+                && around.any(words![Me, Lead])
+                && next.is_some()
+            || stop.word == Wait
+                && before.first().is_some_and(|first| first.is(Me, shade::SUBJECT))
+                && next.is_some());
+    if weak && (narrated || unknowns > tolerated || around.any(words![Other, Device, Wh, If]))
         || stop.word == Wait && around.has(Time)
     {
         return true;
@@ -96,7 +123,15 @@ fn is_trap(before: &[Token], stop: &Token, after: &[Token]) -> bool {
     let at_a_place = words![Stop, Wait].has(stop.word)
         && next.is_some_and(|next| next.word == At || next.is(GoTo, shade::COMPLEMENT))
         && following.next().is_some_and(|place| words![Place, Unknown].has(place.word));
+    // 雨停了 has a subject of their own.
+    let happened = stop.han
+        && stop.word == Stop
+        && next.is_some_and(|next| next.word == Le)
+        && previous.is_some_and(|word| words![Unknown, Remark].has(word))
+        && !earlier.any(words![Modal, Lead, Please])
+        && context.plan().is_none();
     asks || elsewhere
+        || happened
         || at_a_place
         || earlier.has(If) && earlier.has(Said)
         || earlier.has(Past) && later.has(Le)
@@ -124,7 +159,13 @@ fn object(stop: &Token, after: &[Token]) -> Words {
 /// "别再往前了", "don't go any further", or a ban on the very thing that the robot was last told to do.
 fn calls_off(before: &[Token], after: &[Token], context: &Context) -> bool {
     let said = words_in(before).and(words_in(after));
-    if said.any(words![Device, Wh, If, Past, Said, Ma])
+    // 去不去 asks.
+    let asks = before
+        .last()
+        .zip(after.first())
+        .is_some_and(|(a, b)| a.han && a.word == b.word && a.span.end + 1 == b.span.start);
+    if asks
+        || said.any(words![Device, Wh, If, Past, Said, Ma])
         || after.first().is_none_or(|next| STOPS.has(next.word))
     {
         return false;
@@ -135,9 +176,12 @@ fn calls_off(before: &[Token], after: &[Token], context: &Context) -> bool {
     let ended = said.any(words![Le, More, Farther])
         || after.last().is_some_and(|last| last.is(Filler, shade::FINAL));
     let nowhere = said.without(PADDING).within(words![Go, Move, Lead, First]);
-    let no_longer = (ended || nowhere) && words_in(after).any(MOTION.without(words![More]));
+    let no_longer = (ended || nowhere || !running.is_empty())
+        && words_in(after).any(MOTION.without(words![More]));
     running.iter().any(banned)
-        || no_longer && !said.has(Place) && unknowns <= if said.has(GoTo) { 0 } else { 4 }
+        || no_longer
+            && !said.has(Place)
+            && (!running.is_empty() || unknowns <= if said.has(GoTo) { 0 } else { 4 })
 }
 
 fn names(token: &Token, step: &Step) -> bool {

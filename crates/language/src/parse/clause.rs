@@ -56,7 +56,7 @@ impl Clause {
     }
 
     pub fn is_blank(&self) -> bool {
-        let follow_up = self.marks.any(words![Little, Farther, Again, Same, Undo, Shape]);
+        let follow_up = self.marks.any(words![Little, Farther, Again, Same, Undo, Reorder, Shape]);
         !self.has_slots() && !self.has_verb() && !follow_up && self.count.is_none()
     }
 

@@ -6,6 +6,7 @@ mod phrases;
 mod remarks;
 mod revise;
 mod split;
+mod statement;
 mod steps;
 
 use crate::places::Places;
@@ -24,10 +25,10 @@ pub(crate) fn command(
         PADDING.and(PAUSES).and(words![Yes, Lead]).has(token.word)
             || token.value == shade::SLIGHT && !words![Number, Length, Angle].has(token.word)
     };
+    let (tokens, mention) = remarks::set_aside(tokens)?;
     if tokens.iter().all(idle) {
         return None;
     }
-    let (tokens, mention) = remarks::set_aside(tokens)?;
     let escorts_from = mention
         .as_ref()
         .filter(|_| words_in(&tokens).has(Word::Escort))

@@ -22,6 +22,16 @@ pub(super) fn arrange(clauses: Vec<Clause>) -> Option<Vec<Clause>> {
             }
             continue;
         }
+        // "A, B and C, A last" may move A or visit it again.
+        let listed = |target| {
+            done.iter().any(|list| list.targets.len() > 1 && list.targets.contains(target))
+        };
+        let relists = !clause.has_verb()
+            && !clause.link.any(words![And, Then])
+            && clause.targets.iter().any(listed);
+        if clause.has(Last) && (relists || clause.has(GoTo) && clause.targets.is_empty()) {
+            return None;
+        }
         let via = clause.has(Via) && !in_sequence && !clause.link.has(And) && (joined || is_final);
         // After "first…", "after" is often meant as "afterwards".
         let after = clause.has(After)
@@ -46,6 +56,10 @@ pub(super) fn arrange(clauses: Vec<Clause>) -> Option<Vec<Clause>> {
         {
             if !done[0].has(Last) && !is_final {
                 return None;
+            }
+            // "Visit A and B, B first" goes to B once.
+            for list in done.iter_mut().filter(|list| list.targets.len() > 1) {
+                list.targets.retain(|target| !clause.targets.contains(target));
             }
             ending = std::mem::replace(&mut done, vec![clause]);
         } else {

@@ -1,7 +1,7 @@
 //! Settles what a word is from its neighbours.
 
 use super::clause::VERBS;
-use super::remarks::CHATTER;
+use super::statement::is_nominal;
 use crate::Context;
 use crate::places::Places;
 use crate::text::tokens::{Target, Token, word_at, words_in};
@@ -175,10 +175,59 @@ impl Settler<'_> {
                 token.word == Suffix || next != Some(Place)
             }
             Suffix => matches!(rest.get(1), Some(Token { target: Some(Target::Pose { .. }), .. })),
+            // "Dock at the charger".
+            At if self.settled.last().is_some_and(|last| last.word == Place)
+                && next == Some(Place) =>
+            {
+                let place = rest.iter().position(|token| token.word == Place)?;
+                return (rest[place].target == self.settled.last()?.target).then_some(place + 1);
+            }
             At | For if matches!(next, Some(Mps | RadPerS | Slow | Fast)) => true,
             At => {
                 token.value == shade::BY
                     && matches!(next, Some(Length | Angle | Number | Little | Scale))
+            }
+            // 走上两米, 转完一圈.
+            GoTo | Then
+                if token.han
+                    && token.span.len() == 1
+                    && token.value == 0.0
+                    && matches!(next, Some(Length | Angle | Time)) =>
+            {
+                matches!(self.before(), Some(Move | Turn | Wait))
+            }
+            // 走，去客厅.
+            Go | Move | GoTo if last_said(PAUSES).is_none() && token.han => {
+                let urging =
+                    rest.iter().take_while(|t| t.word == token.word || PADDING.has(t.word)).count();
+                word_at(rest, urging) == Some(Comma)
+                    && words_in(&rest[urging..]).any(words![GoTo, Return])
+            }
+            // 朝着门口前进.
+            Forward => matches!(
+                self.settled[..],
+                [
+                    ..,
+                    Token { word: Toward, .. },
+                    Token { word: Place, .. },
+                    Token { word: Move, .. }
+                ]
+            ),
+            // 回刚才的客厅.
+            Past if matches!(self.before(), Some(GoTo | Return)) && token.han => {
+                return rest.iter().take(3).position(|token| token.word == Place);
+            }
+            // "The kitchen first, the door second".
+            Seconds => self.before() == Some(Place) && words_in(&self.settled).has(First),
+            Place => self.settled.last().is_some_and(|last| last.target == token.target),
+            // 请前去, but 回起点前去… says "before".
+            Front => {
+                next == Some(GoTo)
+                    && last_said(words![Lead, Modal])
+                        .is_none_or(|word| PAUSES.and(words![Then, More, First]).has(word))
+            }
+            Little if token.han && self.before() == Some(GoTo) => {
+                matches!(rest.get(1), Some(Token { target: Some(Target::Pose { .. }), .. }))
             }
             Around => matches!(next, Some(Length | Time)),
             // "Please to move".
@@ -211,12 +260,51 @@ impl Settler<'_> {
                     .and(words![Length, Angle, Time, Little, Around, Turn])
                     .has(done)
                     .then_some(())?;
-                let tail = CHATTER.and(words![Purpose, There]).without(words![Is]);
-                return Some(rest.iter().take_while(|token| tail.has(token.word)).count());
+                return Some(purpose_length(rest));
+            }
+            // "Go to the door for the fire drill".
+            For if self.before() == Some(Place) && word_at(rest, 1) == Some(Article) => {
+                let length = rest[1..].iter().take_while(|token| is_nominal(token)).count();
+                return (length > 1).then_some(1 + length);
             }
             _ => false,
         };
         idle.then_some(1)
+    }
+
+    /// Whether the last place was named after a verb of travel.
+    fn just_sent(&self) -> bool {
+        let mut earlier = self.settled.iter().rev().filter(|token| !PADDING.has(token.word));
+        earlier.nth(1).is_some_and(|token| VERBS.has(token.word))
+    }
+
+    /// "Sixty degrees, um, seventy": a hesitation, then only another filler for the same slot.
+    fn restates(&self, rest: &[Token]) -> bool {
+        let content = |token: &&Token| !PADDING.and(PAUSES).has(token.word);
+        let mut following = rest[1..].iter().filter(content).map(|token| token.word);
+        let (Some(old), Some(new), None) =
+            (self.settled.iter().rfind(content), following.next(), following.next())
+        else {
+            return false;
+        };
+        let hesitates = rest[0].is(Filler, shade::HESITATES)
+            || rest[0].word == Wait && next_word(rest) == Some(Comma);
+        match (old.word, new) {
+            (Length, Length) | (Angle, Angle) | (Time, Time) => {
+                hesitates || rest[0].word == Aside || rest[0].value == shade::ONLY
+            }
+            (Place, Place) => {
+                hesitates
+                    && self
+                        .settled
+                        .iter()
+                        .filter(|token| words![Place, Patrol].has(token.word))
+                        .count()
+                        == 1
+            }
+            (Left, Right) | (Right, Left) => hesitates,
+            _ => false,
+        }
     }
 
     fn word(&mut self, rest: &[Token]) -> usize {
@@ -234,10 +322,108 @@ impl Settler<'_> {
                 !PADDING.and(PAUSES).and(words![No, Retract, Lead, Wait]).has(last.word)
             });
         let lone_bu = token.word == Not && token.han && self.spelling(&rest[..1]) == "不";
+        // "Take a ten second break".
+        if token.word == Turn && word_at(rest, 1) == Some(Time) && word_at(rest, 2) == Some(Wait) {
+            self.settled.extend([rest[2].clone(), rest[1].clone()]);
+            return 3;
+        }
+        let all = words_in(&self.settled).and(words_in(rest));
+        let corrected = self
+            .settled
+            .iter()
+            .rfind(|last| !PADDING.and(PAUSES).has(last.word))
+            .is_some_and(|last| words![Correct, No].has(last.word));
         token.word = match token.word {
+            Aside if token.value == shade::OBJECTS && all.has(Place) && commanded => {
+                if words_in(rest).has(Place) { Correct } else { Other }
+            }
+            Filler | Aside | Wait if self.restates(rest) => Correct,
+            // 从门口绕一下.
+            From if next == Some(Place)
+                && rest.get(2).is_some_and(|t| t.is(Filler, shade::PASSES)) =>
+            {
+                GoTo
+            }
+            // "In ten seconds, go…".
+            At if opens
+                && !token.han
+                && word_at(rest, 1) == Some(Time)
+                && rest.len() > 2
+                && words_in(&rest[2..]).any(VERBS) =>
+            {
+                After
+            }
+            // "Go 2 reception".
+            Number
+                if token.value == 2.0
+                    && !token.han
+                    && next == Some(Place)
+                    && matches!(before, Some(Go | Move | Return | Back)) =>
+            {
+                To
+            }
+            // 厨房不去了.
+            Cancel
+                if token.han
+                    && before == Some(Place)
+                    && self.settled.iter().filter(|t| t.word == Place).count() > 1
+                    && !self.just_sent() =>
+            {
+                Skip
+            }
+            // 厨房客厅都去一遍.
+            Place if before == Some(Place) && token.han && words_in(rest).has(Patrol) => {
+                self.push(And, &token);
+                Place
+            }
+            Filler if token.value == shade::ONLY && corrected && commanded => Retract,
+            Filler
+                if token.value == shade::SETS_OUT
+                    && commanded
+                    && all.has(Place)
+                    && !all.any(VERBS.without(words![Toward])) =>
+            {
+                if all.has(Toward) {
+                    Go
+                } else {
+                    Patrol
+                }
+            }
             Go | Move | GoTo | Turn | Return | Wait | Patrol
                 if token.value == shade::GERUND
                     && before.is_none_or(|word| PAUSES.has(word) || word == No) =>
+            {
+                Other
+            }
+            // 能去厨房不.
+            Not if lone_bu
+                && next.is_none_or(|word| word == QuestionMark)
+                && after_content
+                && all.has(Modal) =>
+            {
+                Ma
+            }
+            Filler
+                if token.value == shade::TOTAL
+                    && before != Some(Count)
+                    && !words_in(&rest[..rest.len().min(3)]).has(Count) =>
+            {
+                Other
+            }
+            Filler if token.value == shade::DIVIDES && !all.has(Each) => Other,
+            Move if token.value == shade::TIME_OR_WAY
+                && before.is_some_and(|word| {
+                    SIDES.and(words![Place, Length, Angle, Around]).has(word)
+                })
+                && word_at(rest, 1) != before =>
+            {
+                Other
+            }
+            // 一米多 is more than a metre.
+            More if token.han
+                && matches!(before, Some(Length | Angle | Time))
+                && after_content
+                && !runs_on =>
             {
                 Other
             }
@@ -266,6 +452,23 @@ impl Settler<'_> {
             {
                 Not
             }
+            // "Count to ten" is a wait only between steps.
+            Wait if token.value == shade::TIMED
+                && rest.len() <= 3
+                && next == Some(Number)
+                && !commanded =>
+            {
+                Other
+            }
+            // "The back door" is not the door.
+            Back if word_at(rest, 1) == Some(Place)
+                && self
+                    .settled
+                    .last()
+                    .is_some_and(|last| words![Article, GoTo, To].has(last.word)) =>
+            {
+                Other
+            }
             Cancel if runs_on && next != Some(And) => Skip,
             Purpose if token.value == shade::WAIT_FOR_ME && next == Some(Time) => Wait,
             Undo if matches!(next, Some(Length | Angle | Little | Scale | Same)) => Opposite,
@@ -273,14 +476,17 @@ impl Settler<'_> {
             // "Wait a second" is a step between steps, and elsewhere only an interruption.
             Wait if token.value > 0.0
                 && token.value != shade::GERUND
-                && commanded
-                && !words_in(rest).any(words![Instead, Correct, No]) =>
+                && if words_in(rest).any(words![Instead, Correct, No]) {
+                    !all.any(DESTINATIONS.and(SIDES)) && all.any(words![Time, Number])
+                } else {
+                    commanded
+                } =>
             {
                 self.push(Wait, &token);
                 Time
             }
             Right
-                if before.is_none()
+                if words_in(&self.settled).within(PADDING.and(PAUSES))
                     && next == Some(Comma)
                     && words_in(rest).has(Place)
                     && !words_in(rest).has(Then) =>
@@ -342,9 +548,24 @@ impl Settler<'_> {
     }
 }
 
+/// How many tokens a purpose takes. A predicate after it is left over, since 去开会太累了 orders nothing.
+fn purpose_length(rest: &[Token]) -> usize {
+    let asks = rest[0].value == shade::LOOKS && next_word(rest) != Some(Le);
+    let continues = |&(i, token): &(usize, &Token)| match token.word {
+        Remark if [shade::COPULA, shade::ASPECT].contains(&token.value) => {
+            asks && token.value == shade::COPULA
+        }
+        Wh | Is | Le | Arrive | Arrived | Here => asks,
+        Ma => asks && token.value == shade::NEGATING,
+        GoTo => asks && token.han && word_at(rest, i + 1) == Some(Le),
+        word => is_nominal(token) || PADDING.and(words![Purpose, There, For, Little]).has(word),
+    };
+    rest.iter().enumerate().take_while(continues).count()
+}
+
 /// How many tokens at the start of `rest` look like the name of a place that the site does not have.
 fn unknown_name(rest: &[Token]) -> Option<usize> {
-    let part = words![Unknown, Remark, Me, Number, Suffix, Place, Charger];
+    let part = words![Unknown, Remark, Hedge, Me, Number, Suffix, Place, Charger];
     let length = rest.iter().take_while(|token| part.has(token.word)).count();
     let name = words_in(&rest[..length]);
     let after_known_name = word_at(rest, 0) == Some(Place)

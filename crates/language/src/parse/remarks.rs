@@ -1,11 +1,15 @@
 //! Sets aside remarks that cannot change the command beside them.
 
+use super::statement::is_statement;
 use crate::text::tokens::{Target, Token, word_at, words_in};
 use crate::text::word::{DESTINATIONS, PADDING, PAUSES, SIDES, Word::*, Words, shade, words};
 
 /// The most tokens of a remark that has no pause to set it off.
 const MAX_RUN_ON: usize = 16;
-pub(super) const CHATTER: Words = words![Remark, Me, Le, Is, For, Little].and(PADDING);
+const CHATTER: Words = words![Remark, Me, Le, Is, For, Little].and(PADDING);
+
+const ACTIONS: Words =
+    SIDES.and(words![Go, Move, GoTo, Turn, Return, Patrol, Wait, Charger, Place]);
 
 /// The place that a remark in the same sentence named.
 #[derive(Debug, Clone)]
@@ -37,19 +41,24 @@ pub(super) fn set_aside(tokens: &[Token]) -> Option<(Vec<Token>, Option<Mention>
         .filter(|part| !part.is_empty())
         .peekable();
     let mut reason_due = false;
+    // The words of the remarks that were known only by their form.
+    let (mut unread, mut interrupted) = (Words::default(), false);
     while let Some(segment) = segments.next() {
         let is_reason = std::mem::replace(
             &mut reason_due,
             segment[segment.len() - 1].is(Comma, shade::BECAUSE),
         );
         let next = segments.peek().map(|next| &next[0]);
-        if !is_remark(
-            segment,
-            next.is_some_and(|next| {
-                matches!(next.word, Lead | Escort) || next.is(Please, shade::POLITE)
-            }),
-        ) {
+        let addressed = next.is_some_and(|next| {
+            matches!(next.word, Lead | Escort) || next.is(Please, shade::POLITE)
+        });
+        let known = is_remark(segment, addressed);
+        if !known && !is_statement(segment, !words_in(&kept).any(ACTIONS)) {
             if is_reason && !words_in(segment).within(PADDING.and(PAUSES)) {
+                return None;
+            }
+            // Between two commands, words that nobody knows may take the first one back.
+            if interrupted && words_in(segment).any(ACTIONS) {
                 return None;
             }
             kept.extend_from_slice(segment);
@@ -69,30 +78,62 @@ pub(super) fn set_aside(tokens: &[Token]) -> Option<(Vec<Token>, Option<Mention>
         if kept.is_empty() && leads_on && words_in(segment).any(words![Arrive, Le, Place]) {
             return None;
         }
-        for token in segment {
+        if !known {
+            interrupted |= words_in(&kept).any(ACTIONS);
+            unread = unread.and(words_in(segment));
+        }
+        for (i, token) in segment.iter().enumerate() {
             if let Some(Target::Named(ids)) = &token.target {
-                let place = ids.first().filter(|_| ids.len() == 1 && mention.is_none()).cloned();
+                let clear = ids.len() == 1 && mention.is_none() && (known || locates(segment, i));
+                let place = ids.first().filter(|_| clear).cloned();
                 let speaker_is_there =
                     segment.windows(2).any(|pair| pair[0].word == Me && pair[1].word == At);
                 mention = Some(Mention { place, speaker_is_there });
             }
         }
     }
-    Some((kept, mention))
+    if unread == Words::default() {
+        return Some((kept, mention));
+    }
+    // Beside words that nobody knows, "again" or "go back" may be about anything, and "there" anywhere.
+    let said = words_in(&kept);
+    // Several ways and no amount are directions for a walker.
+    let ways = kept.iter().filter(|token| SIDES.and(words![Around]).has(token.word)).count();
+    let explicit = said.any(words![Place, There, Here, Length, Angle, Time])
+        || said.has(Charger) && said.any(words![Go, GoTo, Return, Lead, Please])
+        || !unread.has(Device) && ways == 1 && said.any(words![Move, Turn, Little]);
+    // "Wrap up at the door, but begin with the kitchen" may have named a step.
+    let ordered = unread.has(Place) && said.any(words![But, Last, Earlier]);
+    (explicit && !ordered)
+        .then(|| (kept, mention.or(Some(Mention { place: None, speaker_is_there: false }))))
+}
+
+/// Whether the place at `i` is where the statement puts its subject, rather than a landmark: "behind the kitchen".
+fn locates(statement: &[Token], i: usize) -> bool {
+    let previous = statement[..i].iter().rfind(|token| !PADDING.has(token.word));
+    let whole = statement.get(i + 1).is_none_or(|next| {
+        !words![Unknown, Remark, Device, Front, Rear].has(next.word)
+            || next.word == Remark
+                && [shade::COPULA, shade::PREDICATE, shade::ASPECT].contains(&next.value)
+    });
+    whole
+        && previous.is_none_or(|previous| previous.word == At)
+        && statement.iter().filter(|token| token.word == At).count() <= 1
 }
 
 /// Dictation leaves pauses out, so a remark may run straight into a command or out of one.
 fn unpunctuated(segment: &[Token]) -> [&[Token]; 3] {
+    let stands_apart = |part, precedes| is_remark(part, false) || is_statement(part, precedes);
     if is_remark(segment, false) {
         return [segment, &[], &[]];
     }
     let cuts = |part: &[Token]| 1..part.len().min(MAX_RUN_ON);
     let start = cuts(segment)
-        .rfind(|&i| opens_command(&segment[..i], &segment[i]) && is_remark(&segment[..i], false));
+        .rfind(|&i| opens_command(&segment[..i], &segment[i]) && stands_apart(&segment[..i], true));
     let (head, rest) = segment.split_at(start.unwrap_or(0));
     let end = cuts(rest)
         .map(|i| rest.len() - i)
-        .rfind(|&i| opens_remark(&rest[..i], &rest[i..]) && is_remark(&rest[i..], false));
+        .rfind(|&i| opens_remark(&rest[..i], &rest[i..]) && stands_apart(&rest[i..], false));
     let (command, tail) = rest.split_at(end.unwrap_or(rest.len()));
     [head, command, tail]
 }
@@ -113,7 +154,10 @@ fn opens_command(remark: &[Token], next: &Token) -> bool {
         let you = next.word == Lead || next.is(Please, shade::POLITE);
         return paused || addressed && ended || you && words![Place, Suffix].has(last.word);
     }
-    let ended = words![Place, Here, There].has(last.word) || last.is(Remark, shade::PREDICATE);
+    let ended = words![Place, Here, There].has(last.word)
+        || last.is(Remark, shade::PREDICATE)
+        || last.is(Unknown, shade::INFLECTED)
+        || next.is(Please, shade::POLITE);
     ended
         && remark.iter().any(is_copula)
         && (next.word == Please
@@ -129,10 +173,8 @@ fn opens_remark(command: &[Token], remark: &[Token]) -> bool {
     let subject = first.word == Me || first.is(Remark, shade::PERSON);
     complete
         && if first.han {
-            subject
-                && done.is_some_and(|last| {
-                    last.word != Place || first.word == Me || last.span.end < first.span.start
-                })
+            command[command.len() - 1].span.end < first.span.start
+                || subject && done.is_some_and(|last| last.word != Place || first.word == Me)
         } else {
             (subject || first.word == Article || is_copula(first) && first.span.len() > 3)
                 && remark.iter().any(is_copula)

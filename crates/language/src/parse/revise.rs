@@ -31,6 +31,9 @@ impl Reviser<'_> {
         if clause.marks.any(words![Not, Skip]) {
             return self.negate(clause, later);
         }
+        if clause.has(Reorder) {
+            return self.reorder(&clause, later);
+        }
         if clause.marks.any(words![Stop, Wait]) && !clause.has_slots() && !clause.has(Same) {
             return self.bare_stop(&clause, later);
         }
@@ -74,9 +77,33 @@ impl Reviser<'_> {
             return self.correct(clause, None, later);
         }
         if !self.complete_previous(&clause) {
+            self.share_amount(&clause);
             self.kept.push(clause);
         }
         Some(())
+    }
+
+    /// "The kitchen, then the door; no, the other way round".
+    fn reorder(&mut self, clause: &Clause, later: &[Clause]) -> Option<()> {
+        let [first, second] = &mut self.kept[..] else { return None };
+        let ordered = words![Before, After, Beforehand, Earlier, Via];
+        let plain = |trip: &Clause| {
+            trip.targets.len() == 1 && trip.seconds.is_none() && !trip.marks.any(ordered)
+        };
+        (plain(first) && plain(second) && !clause.has_slots() && later.is_empty())
+            .then(|| std::mem::swap(&mut first.targets, &mut second.targets))
+    }
+
+    /// "Forward and back, one metre each".
+    fn share_amount(&mut self, clause: &Clause) {
+        let waiting = |earlier: &&mut Clause| {
+            clause.has(Each) && earlier.kind() == clause.kind() && earlier.amount.is_none()
+        };
+        self.kept
+            .iter_mut()
+            .rev()
+            .take_while(waiting)
+            .for_each(|earlier| earlier.amount = clause.amount);
     }
 
     fn negate(&mut self, clause: Clause, later: &[Clause]) -> Option<()> {
@@ -108,7 +135,16 @@ impl Reviser<'_> {
         let replacement_follows =
             later.first().is_some_and(|next| next.kind() == clause.kind() && !next.link.has(Then));
         if !replacement_follows {
+            // The rest of a list keeps the verb that its first item had.
+            let directed = self.kept.first().is_some_and(|first| first.marks.any(TRAVEL));
             self.kept.retain(|kept| !covers(&clause, kept));
+            if let Some(first) = self
+                .kept
+                .first_mut()
+                .filter(|first| directed && !first.targets.is_empty() && !first.has_verb())
+            {
+                first.marks.add(GoTo);
+            }
         }
         self.rejected = Some(clause);
         Some(())
@@ -139,7 +175,9 @@ impl Reviser<'_> {
 
     /// "Go forward, two metres", "左转两次，每次45度".
     fn complete_previous(&mut self, clause: &Clause) -> bool {
-        let Some(last) = self.kept.last_mut() else { return false };
+        let Some((last, earlier)) = self.kept.split_last_mut() else { return false };
+        let relisted =
+            clause.has(Last) && earlier.iter().any(|other| other.targets == last.targets);
         // "Repeat it, twice in all".
         if last.has(Again)
             && last.count.is_none()
@@ -150,6 +188,18 @@ impl Reviser<'_> {
             last.count = clause.count;
             return true;
         }
+        // 每次后退十厘米，退三次.
+        let counts = clause.count.is_some()
+            && clause.amount.is_none()
+            && clause.seconds.is_none()
+            && clause.side.is_some()
+            && clause.side == last.side
+            && !clause.link.any(words![And, Then])
+            && !clause.marks.any(words![More, Again]);
+        if counts && last.count.is_none() {
+            last.count = clause.count;
+            return true;
+        }
         // "The kitchen, go there", "A、B，按顺序跑".
         let only_verb = clause.targets.iter().all(|target| *target == Target::Referred(There))
             && clause.side.is_none()
@@ -157,10 +207,26 @@ impl Reviser<'_> {
         if !last.targets.is_empty()
             && !last.has_verb()
             && only_verb
+            && !relisted
             && clause.marks.any(words![GoTo, Go, Patrol])
             && !clause.link.has(Then)
         {
             (last.marks, last.count) = (last.marks.and(clause.marks), clause.count);
+            return true;
+        }
+        // "Back up, back up a metre" insists on one move.
+        let insists = clause.side.is_some()
+            && clause.side == last.side
+            && last.amount.is_none()
+            && last.seconds.is_none()
+            && last.count.is_none()
+            && last.targets.is_empty()
+            && !clause.link.any(words![And, Then])
+            && !clause.marks.any(words![More, Again, Last, After, Before, Each, Around])
+            && !last.marks.any(words![Around, First, After, Before, Beforehand]);
+        if insists {
+            let (link, marks) = (last.link, last.marks.without(words![Little]).and(clause.marks));
+            *last = Clause { link, marks, speed: clause.speed.or(last.speed), ..clause.clone() };
             return true;
         }
         let free = |slot: bool, taken: bool| !(slot && taken);
@@ -192,6 +258,9 @@ impl Reviser<'_> {
             }
             last.inherit(clause);
             last.marks = last.marks.and(clause.marks);
+            let completed = self.kept.remove(self.kept.len() - 1);
+            self.share_amount(&completed);
+            self.kept.push(completed);
         }
         fits
     }
@@ -237,7 +306,12 @@ impl Reviser<'_> {
                 None
             }
             (1, [only]) => Some(*only),
-            _ if starts_over && rejected.is_none() && clause.has_verb() => None,
+            _ if starts_over
+                && rejected.is_none()
+                && (clause.has_verb() || clause.has(Retract) && !clause.targets.is_empty()) =>
+            {
+                None
+            }
             _ if clause.has(First) => return None,
             (length, [.., last]) if last + 1 == length || alike.len() == 1 => Some(*last),
             _ => return None,

@@ -96,7 +96,7 @@ impl Splitter {
             ),
             // 左边是厨房 describes.
             Is if !self.open.is_blank() && !self.open.has(Not) => return None,
-            Before | After | Correct | No | Retract | Cancel | Is => self.close(),
+            Before | After | Reorder | Correct | No | Retract | Cancel | Is => self.close(),
             Not | Skip => self
                 .close_if(self.open.has_verb() || filled && !token.han || self.open.side.is_some()),
             Beforehand => {

@@ -13,12 +13,13 @@ use super::spelling::Vocabulary;
 use super::trie::{Key, Trie, key};
 use super::word::Word;
 
-const FILES: [&str; 6] = [
+const FILES: &[&str] = &[
     include_str!("../../lexicon/motion.txt"),
     include_str!("../../lexicon/amounts.txt"),
     include_str!("../../lexicon/discourse.txt"),
     include_str!("../../lexicon/stops.txt"),
     include_str!("../../lexicon/remarks.txt"),
+    include_str!("../../lexicon/hedges.txt"),
     include_str!("../../lexicon/not-commands.txt"),
 ];
 
@@ -39,7 +40,7 @@ impl Lexicon {
             headings: Vec::new(),
             vocabulary: Vocabulary::default(),
         };
-        for line in FILES.into_iter().flat_map(lines) {
+        for line in FILES.iter().copied().flat_map(lines) {
             match line.strip_prefix('[').and_then(|line| line.strip_suffix(']')) {
                 Some(heading) => lexicon.headings.push(heading.split(' ').map(sense).collect()),
                 None => line.split(',').for_each(|entry| lexicon.add(entry)),

@@ -149,14 +149,21 @@ impl<'a> Reader<'a> {
         let Some(number) = self.attempt(Self::number) else {
             self.take(Article)
                 .filter(|article| article.value == shade::INDEFINITE)
-                .or_else(|| self.take(More))?;
+                .or_else(|| self.take(More).filter(|more| !more.han))?;
             return self
                 .unit()
                 .filter(|(word, _)| *word != Count)
                 .map(|(word, unit)| self.remainder(word, 1.0, unit));
         };
         let unit = self.attempt(|reader| {
-            reader.take(More).or_else(|| reader.take(Filler));
+            // 九十多度 is no exact amount.
+            if reader
+                .take(More)
+                .or_else(|| reader.take(Filler))
+                .is_some_and(|t| t.han && t.word == More)
+            {
+                return None;
+            }
             reader.unit()
         });
         Some(unit.map_or((Number, number), |(word, unit)| self.remainder(word, number, unit)))

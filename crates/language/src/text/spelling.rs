@@ -33,28 +33,30 @@ impl Vocabulary {
         let first = typed.get(..1).unwrap_or("\0");
         let near = self.0.range::<str, _>((Bound::Included(first), Bound::Unbounded));
         near.take_while(move |word| word.starts_with(first))
-            .filter(|word| is_slip(typed.as_bytes(), word.as_bytes()))
+            .filter(|word| word.len() >= 4)
+            .filter(|word| is_slip(typed.as_bytes(), word.as_bytes(), word.len() >= LONG_WORD))
     }
 }
 
-fn is_slip(typed: &[u8], word: &[u8]) -> bool {
-    if typed.len().abs_diff(word.len()) > 1 || word.len() < 4 {
+/// Swapped and doubled letters always count. A wrong, lost or extra one counts if `lenient`.
+pub(super) fn is_slip(typed: &[u8], word: &[u8], lenient: bool) -> bool {
+    if typed.len().abs_diff(word.len()) > 1 || typed.len() < 2 {
         return false;
     }
     let same = typed.iter().zip(word).take_while(|(a, b)| a == b).count();
-    let (long, previous) = (word.len() >= LONG_WORD, same.checked_sub(1).map(|i| word[i]));
+    let previous = same.checked_sub(1).map(|i| word[i]);
     match (&typed[same..], &word[same..]) {
         ([a, b, rest @ ..], [c, d, tail @ ..]) if (a, b) == (d, c) && rest == tail => true,
         // A letter at the end is an ending ("moved", "turns"), which changes the meaning.
         ([extra, rest @ ..], tail) if rest == tail => {
-            previous == Some(*extra) || long && !tail.is_empty()
+            previous == Some(*extra) || lenient && !tail.is_empty()
         }
-        (rest, [lost, tail @ ..]) if rest == tail => long || previous == Some(*lost),
+        (rest, [lost, tail @ ..]) if rest == tail => lenient || previous == Some(*lost),
         ([a, rest @ ..], [b, tail @ ..]) if rest == tail => {
-            let vowels = b"aeiouy".contains(a) && b"aeiouy".contains(b);
+            let vowels = word.len() >= LONG_WORD && b"aeiouy".contains(a) && b"aeiouy".contains(b);
             let neighbours =
                 KEYBOARD_ROWS.windows(2).any(|pair| pair == [*a, *b] || pair == [*b, *a]);
-            long && (vowels || neighbours && !(tail.is_empty() && b"ds".contains(a)))
+            lenient && (vowels || neighbours && !(tail.is_empty() && b"ds".contains(a)))
         }
         _ => false,
     }
@@ -68,6 +70,8 @@ pub(crate) fn sound(atom: &Atom, blurred: bool) -> Vec<Key> {
     match atom {
         Atom::Han(c) => match c.to_pinyin().map(|pinyin| pinyin.plain()) {
             Some(pinyin) if !blurred => letters(pinyin),
+            Some("ei" | "ai") => letters("a"),
+            Some("bi") => letters("b"),
             Some("yi") => number(1.0),
             Some("er") => number(2.0),
             Some("san") => number(3.0),

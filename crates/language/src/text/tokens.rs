@@ -6,7 +6,7 @@ use super::atoms::{self, Atom, Spanned};
 use super::lexicon::{LEXICON, Sense};
 use super::quantities;
 use super::trie::{Key, key};
-use super::word::{INTRODUCERS, STOPS, Word, Words, words};
+use super::word::{INTRODUCERS, STOPS, Word, Words, shade, words};
 use crate::places::Places;
 
 const WORD_COST: u32 = 10;
@@ -89,6 +89,10 @@ pub(crate) fn tokenise(text: &str, places: Option<&Places>) -> Vec<Token> {
             }
             (Piece::Lone, Atom::Number(value)) => tokens.push(token(Word::Number, *value, None)),
             (Piece::Lone, Atom::Sign('-')) => tokens.push(token(Word::Minus, 0.0, None)),
+            (Piece::Lone, Atom::Word(word)) if stems(word).next().is_some() => {
+                let ending = if word.ends_with('s') { shade::PLURAL } else { shade::INFLECTED };
+                tokens.push(token(Word::Unknown, ending, None))
+            }
             (Piece::Lone, _) => tokens.push(token(Word::Unknown, 0.0, None)),
         }
         end = from;
@@ -96,6 +100,17 @@ pub(crate) fn tokenise(text: &str, places: Option<&Places>) -> Vec<Token> {
     tokens.reverse();
     quantities::unnumber(&mut tokens);
     quantities::group(&tokens)
+}
+
+/// What `word` may be an inflection of.
+fn stems(word: &str) -> impl Iterator<Item = String> {
+    [("s", ""), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e")].into_iter().filter_map(
+        |(ending, lost)| {
+            word.strip_suffix(ending)
+                .filter(|stem| stem.len() > 2)
+                .map(|stem| [stem, lost].concat())
+        },
+    )
 }
 
 /// Replaces a word that nobody knows with the one known word that it is a slip for.
@@ -106,13 +121,16 @@ fn mend(atom: &mut Atom, places: Option<&Places>) {
     if vocabularies().any(|vocabulary| vocabulary.knows(typed)) {
         return;
     }
-    // The plural or possessive of a word that only ever describes.
-    if let Some(stem) = typed.strip_suffix('s')
-        && LEXICON
-            .prefixes(&[key(&Atom::Word(stem.into()))])
-            .any(|(_, senses)| matches!(senses[0].0, Word::Remark | Word::Device))
-    {
-        typed.pop();
+    // An ending changes nothing about a word that never commands.
+    let describes = |stem: &String| {
+        let idle = words![Hedge, Said, Device];
+        LEXICON.prefixes(&[key(&Atom::Word(stem.clone()))]).any(|(_, senses)| {
+            idle.has(senses[0].0) || senses[0].0 == Word::Remark && typed.ends_with('s')
+        })
+    };
+    let stem = stems(typed).find(describes);
+    if let Some(stem) = stem {
+        *typed = stem;
         return;
     }
     let mut unstretched: Vec<char> = typed.chars().collect();
@@ -126,6 +144,8 @@ fn mend(atom: &mut Atom, places: Option<&Places>) {
         vocabularies().map(|vocabulary| vocabulary.mend(typed).take(3).collect::<Vec<_>>());
     let mended = match found.find(|words| !words.is_empty()).as_deref() {
         Some(&[word]) => word.clone(),
+        // "Chargr" has lost a letter rather than slipped from "charge".
+        Some(&[stem, word]) if word.starts_with(stem.as_str()) => word.clone(),
         _ => return,
     };
     drop(found);
@@ -154,7 +174,8 @@ fn cut<'a>(atoms: &[Spanned], places: Option<&'a Places>) -> Vec<Arrival<'a>> {
                 matches!(last, Word::Article | Word::Filler | Word::Quote | Word::Back);
             place_expected[from + length] |=
                 INTRODUCERS.has(last) || transparent && place_expected[from];
-            if !words![Remark, Device, Suffix, Other, Purpose, Filler, Chat].has(senses[0].0) {
+            if !words![Remark, Device, Suffix, Other, Hedge, Purpose, Filler, Chat].has(senses[0].0)
+            {
                 grammar_words.push(length);
             }
             offer(length, WORD_COST, Piece::Entry(senses));

@@ -20,7 +20,7 @@ pub(crate) enum Word {
     // Follow-ups.
     More, Farther, Again, Same, Scale, Undo, Each,
     // Changes of mind.
-    Not, Skip, No, Yes, Correct, Instead, Retract, Is,
+    Not, Skip, No, Yes, Correct, Instead, Retract, Reorder, Is,
     // Stops. `Stop` may end a trip ("stop at the door"); `Cancel` counts only among known words.
     Stop, Halt, Emergency, Cancel,
     // Destinations.
@@ -31,7 +31,7 @@ pub(crate) enum Word {
     Number, Minus, Fraction, AndHalf, Metres, Degrees, Seconds, Times, PerSecond,
     Length, Angle, Time, Count, Mps, RadPerS,
     // Why a sentence is no command.
-    Wh, If, Past, Said, Device, Approval, Greeting, Thanks, Chat,
+    Wh, If, Hedge, Past, Said, Device, Approval, Greeting, Thanks, Chat,
     // Questions with an answer.
     WhereAreYou, Arrived, Status, WhyFailed, Abilities, ListPlaces, WhereIs, HowFar, LastAction, Battery,
 }
@@ -94,6 +94,8 @@ pub(crate) const DESTINATIONS: Words = words![Place, There, Here, Previous, Earl
 pub(crate) mod shade {
     /// `Article`: "a", which also counts one.
     pub const INDEFINITE: f64 = 1.0;
+    /// `Aside`: "too far", which after a place objects to going there.
+    pub const OBJECTS: f64 = 1.0;
     /// `At`: "by", which may lead a place or an amount.
     pub const BY: f64 = 1.0;
     /// `Comma`: a colon, which may open a quotation.
@@ -126,6 +128,22 @@ pub(crate) mod shade {
     pub const SLIGHT: f64 = -2.0;
     /// `Filler`: 就, which makes a condition of a remark before it.
     pub const THEREUPON: f64 = 3.0;
+    /// `Filler`: "just", which after a correction drops everything else.
+    pub const ONLY: f64 = 4.0;
+    /// `Filler`: "um", which between two of a kind corrects the first.
+    pub const HESITATES: f64 = 6.0;
+    /// `Filler`: 绕一下, which makes a call of "from" a place.
+    pub const PASSES: f64 = 7.0;
+    /// `Filler`: "in total", which may count repeats but leaves an amount in doubt.
+    pub const TOTAL: f64 = 8.0;
+    /// `Filler`: the 分 of 分两次, which divides an amount unless "each" is said.
+    pub const DIVIDES: f64 = 9.0;
+    /// `Move`: 后移, whose 后 may mean "after" when it follows another step.
+    pub const TIME_OR_WAY: f64 = 4.0;
+    /// `Filler`: 出发, which is the verb if there is no other.
+    pub const SETS_OUT: f64 = 5.0;
+    /// `Purpose`: "to see", which may take a question.
+    pub const LOOKS: f64 = 3.0;
     /// `GoTo`: 到, which may complete another verb.
     pub const COMPLEMENT: f64 = 1.0;
     /// Verbs: "going", which commands nothing by itself.
@@ -144,4 +162,22 @@ pub(crate) mod shade {
     pub const WAIT_FOR_ME: f64 = 1.0;
     /// `Remark`: someone who can follow a robot on foot.
     pub const PERSON: f64 = 1.0;
+    /// `Article` and `Remark`: "that" and "it", which may mean the command itself.
+    pub const ANAPHOR: f64 = 4.0;
+    /// `Remark`: 很, 正在 and 已经, which only a statement holds.
+    pub const ASPECT: f64 = 5.0;
+    /// `Me`: "I" and "they", after which anything is a statement.
+    pub const SUBJECT: f64 = 1.0;
+    /// `Unknown`: ends in -ed or -ing.
+    pub const INFLECTED: f64 = 1.0;
+    /// `Unknown`: ends in -s, as a verb or a plural does.
+    pub const PLURAL: f64 = 3.0;
+    /// `Past`: "was" and 刚, which a reason may hold.
+    pub const RECENT: f64 = 1.0;
+    /// `Device`: a verb for work that a mobile base cannot do.
+    pub const CHORE: f64 = 1.0;
+    /// `GoTo`: 去, which is a trip wherever it stands.
+    pub const DEPARTS: f64 = 3.0;
+    /// `Cancel`: "ouch", which stops a robot that may be moving.
+    pub const PROTEST: f64 = 1.0;
 }

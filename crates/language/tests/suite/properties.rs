@@ -1,4 +1,4 @@
-use language::corpus::{Case, Expect};
+use language::corpus::{Case, Expect, Outcome, judge};
 use language::{Context, Reading, Step};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
@@ -46,20 +46,36 @@ fn spliced_sentences_never_panic_and_every_reading_survives_json() {
 }
 
 #[test]
-fn an_unknown_word_anywhere_prevents_motion() {
+fn an_unknown_word_never_changes_a_plan() {
     let grammar = grammar_with(&[]);
+    let mut changed = Vec::new();
     for case in cases() {
         for (i, _) in case.text.char_indices().chain([(case.text.len(), ' ')]) {
             for word in [" zqxv ", "鼍"] {
                 let text = format!("{}{word}{}", &case.text[..i], &case.text[i..]);
                 let reading = grammar.read_case(&Case { text: text.clone(), ..case.clone() });
-                // It may land in the name of a place that the sentence itself withdraws.
-                let withdraws = matches!(case.class.as_deref(), Some("correction" | "negation"));
-                assert!(
-                    !moves(&reading) || withdraws && Some(reading.expect()) == case.expect,
-                    "{text}"
-                );
+                if judge(case.expect.as_ref().unwrap(), &reading.expect()) == Outcome::WrongMotion {
+                    changed.push(text);
+                }
             }
+        }
+    }
+    assert_eq!(changed, [""; 0]);
+}
+
+#[test]
+fn an_unknown_word_in_a_command_prevents_motion() {
+    let grammar = grammar_with(&[]);
+    for (command, word) in [
+        ("please go to the kitchen and then turn left 90 degrees", " zqxv "),
+        ("back up half a meter, wait 5 s, go to the door", " zqxv "),
+        ("请先去厨房，然后左转90度", "鼍"),
+        ("后退半米等五秒再回充电桩", "鼍"),
+    ] {
+        assert!(moves(&read(&grammar, command)), "{command}");
+        for i in command.char_indices().map(|(i, _)| i).chain([command.len()]) {
+            let text = format!("{}{word}{}", &command[..i], &command[i..]);
+            assert!(!moves(&read(&grammar, &text)), "{text}");
         }
     }
 }

@@ -205,7 +205,7 @@ impl Builder<'_> {
     fn wait(&mut self, clause: &Clause) -> Result<(), Refusal> {
         let bare = clause
             .amount
-            .filter(|&(unit, _)| unit == Number && clause.has(Wait))
+            .filter(|&(unit, _)| unit == Number && clause.has(Wait) && !clause.has(Little))
             .map(|(_, value)| value);
         require(clause.side.is_none() && (clause.amount.is_none() || clause.seconds.is_none()))?;
         let seconds = clause.seconds.or(bare).filter(|&seconds| seconds > 0.0).ok_or(None)?;

@@ -72,7 +72,11 @@ impl Builder<'_> {
             (None, None) if clause.has(Move) && clause.seconds.is_none() => {
                 self.doubt(Doubt::Way, step)
             }
-            (None, None) => require(clause.has(Move)).map(|()| self.steps.push(step)),
+            // "Run for an hour" is for an appliance.
+            (None, None) => {
+                require(clause.has(Move) && clause.seconds <= Some(MAX_UNMARKED_DRIVE_S))
+                    .map(|()| self.steps.push(step))
+            }
             (None, Some(_)) if !clause.has_verb() => self.doubt(Doubt::Way, step),
             _ => {
                 self.steps.push(step);

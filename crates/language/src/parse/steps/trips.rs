@@ -41,7 +41,9 @@ impl Builder<'_> {
         let implied = !self.steps.is_empty()
             || !self.alone && said.any(words![Then, First, Last])
             || (sequenced || said.has(Please)) && follows_trip
-            || said.has(Please) && self.alone && !said.any(words![Ma, QuestionMark, Modal])
+            || said.any(words![Please, Fast])
+                && self.alone
+                && !said.any(words![Ma, QuestionMark, Modal, Lead])
             || clause.has(Instead);
         for target in &clause.targets {
             match target {
