@@ -20,6 +20,9 @@ services:
     build:
       <<: *build
       target: sim-${ROSCLAW_SIM:-nav2}
+    # An image for each variant, so that choosing another builds it.
+    image: ${COMPOSE_PROJECT_NAME}-sim:${ROSCLAW_SIM:-nav2}-${ROSCLAW_ROS_DISTRO:-jazzy}
+    pull_policy: never
     networks: [robot]
     ipc: shareable
     shm_size: 512m

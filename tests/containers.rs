@@ -105,7 +105,7 @@ impl Drop for Stack {
         if std::thread::panicking() {
             eprintln!("{}", self.compose(&["logs"]).stdout);
         }
-        self.compose(&["down", "--volumes", "--rmi", "local"]);
+        self.compose(&["down", "--volumes", "--rmi", "all"]);
     }
 }
 
@@ -113,7 +113,7 @@ impl Drop for Stack {
 #[ignore = "needs Docker and a base image: run .ci/containers"]
 fn the_stack_does_the_main_job_and_survives_its_faults() {
     let stack = Stack::new();
-    stack.compose(&["up", "--build", "--wait"]).ok();
+    stack.compose(&["up", "--wait"]).ok();
     stack.wait_until_ready();
     let (_, answer) = stack.chat().post("/v1/chat", &json!({"text": "去充电桩", "wait": true}));
     assert_ends(&answer["receipts"][0], "COMPLETED");

@@ -38,6 +38,14 @@ fn a_working_home_passes_and_a_stopped_or_latched_one_does_not() {
 }
 
 #[test]
+fn a_stopped_home_is_checked_on_the_site_that_it_remembers() {
+    let mut site = Site::up(&["--site", "office"]);
+    assert_finds(&site.run(&["doctor", "--json"]).ok(), &[]);
+    site.process = None;
+    assert_finds(&site.run(&["doctor", "--json"]).fails_with("not answering"), &[]);
+}
+
+#[test]
 fn each_fault_of_the_robot_is_named_and_nothing_is_sent_to_it() {
     let stamped = "[bodies.a.ros]\nvelocity_type = 'twist'";
     let tight = "[bodies.a.tolerances.'nav2.navigate_to_pose']\nposition_error_m = 0.1";

@@ -81,7 +81,7 @@ fn a_goal_off_the_map_aborts_with_result_true() {
 
 #[test]
 fn a_goal_outlives_its_connection_and_the_cancel_service_ends_it() {
-    on_each_robot("1", |robot| {
+    on_each_robot("0.5", |robot| {
         assert_eq!(cancel_all(robot), json!({"return_code": 0, "goals_canceling": []}));
         let (start, _, goal) = robot.far_place();
         let mut sender = send_goal(robot, goal);

@@ -2,9 +2,9 @@
 
 mod files;
 mod http;
-mod page;
 pub mod metrics;
 pub mod openapi;
+mod page;
 mod process;
 mod settings;
 mod token;

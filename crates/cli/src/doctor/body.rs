@@ -3,8 +3,9 @@
 use super::findings::{Findings, Verdict};
 use super::ground;
 use super::survey::{self, Survey, parameters};
+use crate::up::site::remembered_map;
 use contracts::api::{BodyStatus, CapabilityInfo};
-use contracts::{Condition, Measure, Mode, Navigator, code};
+use contracts::{Condition, Home, Measure, Mode, Navigator, code};
 use executors::{VelocityType, Wiring};
 use rosbridge::Endpoint;
 use rosclawd::settings::BodySettings;
@@ -17,6 +18,7 @@ const LAUNCH_BRIDGE: &str = "ros2 launch rosbridge_server rosbridge_websocket_la
 const BRAKE_WITHIN_S: f64 = 0.35;
 
 pub struct Patient<'a> {
+    pub home: &'a Home,
     pub id: &'a str,
     pub settings: &'a BodySettings,
     pub map_file: Option<Arc<Map>>,
@@ -47,7 +49,10 @@ pub async fn examine(patient: Patient<'_>) -> Findings {
         }
         None => {
             found.ok("rosbridge", "None is set, so `rosclaw up` runs the built-in simulator.");
-            robot_map = Some(Map::arena());
+            let fix = "Choose another with `rosclaw up --site NAME` or `--map FILE`.";
+            let simulated = patient.map_file.is_none().then(|| remembered_map(patient.home));
+            robot_map =
+                simulated.and_then(|map| map.inspect_err(|it| found.fail("map", it, fix)).ok());
         }
     }
     ground::examine(&mut found, &patient, robot_map.as_ref());

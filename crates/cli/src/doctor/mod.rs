@@ -72,6 +72,7 @@ async fn examine(args: Args, home: &Home) -> Result<Findings> {
     let capabilities = gate.capabilities();
     let served = status.iter().filter(|_| same_robot).flat_map(|status| &status.bodies);
     let patients = settings.bodies.iter().map(|(id, body)| body::Patient {
+        home,
         id,
         settings: body,
         map_file: gate.body(id).ok().and_then(|body| body.map().cloned()),

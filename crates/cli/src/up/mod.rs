@@ -1,7 +1,7 @@
 //! `rosclaw up`: the simulator, rosclawd and agentd, as three processes that end with this one.
 
 mod child;
-mod site;
+pub mod site;
 
 use crate::context::{Context, block_on};
 use ::site::Bundled;

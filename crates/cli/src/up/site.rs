@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 const FORMAT: u32 = 1;
+const RECORD: &str = "site.toml";
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -29,7 +30,7 @@ struct Remembered {
 
 /// Moves the home to the site that is asked for, or else keeps it where it was.
 pub fn settle(home: &Home, asked: Option<Site>, body_id: &str) -> Result<Site> {
-    let record = home.root().join("site.toml");
+    let record = home.root().join(RECORD);
     let mut known = recall(&record).with_context(|| record.display().to_string())?;
     let site = asked.unwrap_or_else(|| known.site.clone());
     let moves = site != known.site;
@@ -57,6 +58,15 @@ pub fn settle(home: &Home, asked: Option<Site>, body_id: &str) -> Result<Site> {
     let text = "# Written by `rosclaw up`. Change it with --site or --map.\n".to_owned();
     service::write_whole(&record, (text + &toml::to_string(&known)?).as_bytes(), 0o644)?;
     Ok(known.site)
+}
+
+/// The map that the simulator of `rosclaw up` would run on.
+pub fn remembered_map(home: &Home) -> Result<Map> {
+    let record = home.root().join(RECORD);
+    Ok(match recall(&record).with_context(|| record.display().to_string())?.site {
+        Site::Bundled(bundled) => bundled.map(),
+        Site::Map(file) => Map::load(&file)?,
+    })
 }
 
 fn recall(record: &Path) -> Result<Remembered> {
