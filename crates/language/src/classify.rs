@@ -40,7 +40,9 @@ pub(crate) fn other(tokens: &[Token]) -> Reading {
         {
             Reason::Negated
         }
-        Some(place) if asks || !moves || said.has(Past) => Reason::Mentions { place },
+        Some(place) if asks || !moves || said.has(Past) || said.has(Le) && said.has(Remark) => {
+            Reason::Mentions { place }
+        }
         _ if said.has(Past) && moves => Reason::Reported,
         _ if said.has(Retract) => Reason::Negated,
         _ if content.any(words![Slow, Fast])

@@ -130,7 +130,9 @@ fn is_trap(before: &[Token], stop: &Token, after: &[Token], context: &Context) -
         && previous.is_some_and(|word| words![Unknown, Remark].has(word))
         && !earlier.any(words![Modal, Lead, Please])
         && context.plan().is_none();
-    asks || elsewhere
+    // "What part of stop don't you understand?" is no question to a robot that may be moving.
+    asks && (context.plan().is_none() || earlier.has(WhyFailed) || later.has(Le))
+        || elsewhere
         || happened
         || at_a_place
         || earlier.has(If) && earlier.has(Said)
@@ -164,14 +166,20 @@ fn calls_off(before: &[Token], after: &[Token], context: &Context) -> bool {
         .last()
         .zip(after.first())
         .is_some_and(|(a, b)| a.han && a.word == b.word && a.span.end + 1 == b.span.start);
+    let running = context.plan().map_or(&[][..], |plan| &plan.steps);
+    let bare = said.within(PADDING.and(words![Le, Correct]));
+    if bare && !running.is_empty() {
+        return true;
+    }
+    let requests = said.has(Modal) && !running.is_empty();
     if asks
-        || said.any(words![Device, Wh, If, Past, Said, Ma])
+        || said.has(Ma) && !requests
+        || said.any(words![Device, Wh, If, Past, Said])
         || after.first().is_none_or(|next| STOPS.has(next.word))
     {
         return false;
     }
     let unknowns = after.iter().filter(|token| token.word == Unknown).count();
-    let running = context.plan().map_or(&[][..], |plan| &plan.steps);
     let banned = |step: &Step| before.iter().chain(after).any(|token| names(token, step));
     let ended = said.any(words![Le, More, Farther])
         || after.last().is_some_and(|last| last.is(Filler, shade::FINAL));

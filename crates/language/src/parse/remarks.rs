@@ -52,7 +52,8 @@ pub(super) fn set_aside(tokens: &[Token]) -> Option<(Vec<Token>, Option<Mention>
         let addressed = next.is_some_and(|next| {
             matches!(next.word, Lead | Escort) || next.is(Please, shade::POLITE)
         });
-        let known = is_remark(segment, addressed);
+        let known = is_remark(segment, addressed)
+            || segments.peek().is_some_and(|next| is_endorsed(segment, next));
         if !known && !is_statement(segment, !words_in(&kept).any(ACTIONS)) {
             if is_reason && !words_in(segment).within(PADDING.and(PAUSES)) {
                 return None;
@@ -106,6 +107,16 @@ pub(super) fn set_aside(tokens: &[Token]) -> Option<(Vec<Token>, Option<Mention>
     let ordered = unread.has(Place) && said.any(words![But, Last, Earlier]);
     (explicit && !ordered)
         .then(|| (kept, mention.or(Some(Mention { place: None, speaker_is_there: false }))))
+}
+
+/// 阿姨叫你去厨房呢，去吧: somebody's wish, which the speaker then makes an order.
+fn is_endorsed(wish: &[Token], next: &[Token]) -> bool {
+    let (wished, then) = (words_in(wish), words_in(next).without(PADDING.and(PAUSES)));
+    wish[0].is(Remark, shade::PERSON)
+        && wish.iter().any(|token| token.is(Lead, shade::CAUSATIVE))
+        && wished.within(PADDING.and(PAUSES).and(words![Remark, Lead, GoTo, Place, Suffix, Ma]))
+        && then.has(GoTo)
+        && then.within(words![GoTo, There, Lead])
 }
 
 /// Whether the place at `i` is where the statement puts its subject, rather than a landmark: "behind the kitchen".

@@ -33,6 +33,7 @@ pub(super) fn clauses(tokens: &[Token]) -> Option<Sentence> {
     if open
         .marks
         .any(words![Not, Skip, No, Correct, Retract, Cancel, Before, After, Beforehand, Is])
+        || open.link.has(Then) && done.last().is_some_and(|last| last.has(Correct))
         || open.link.has(But) && open.speed.is_none()
     {
         return None;
@@ -72,6 +73,17 @@ impl Splitter {
             next.is_some_and(|next| !PAUSES.has(next) && !words![And, Then, But, Le, Ma].has(next));
         let filled = self.open.has_slots();
         match word {
+            // What may close a whole list says nothing of its last item.
+            Filler if filled && [shade::FINAL, shade::SETS_OUT].contains(&token.value) => {
+                return Some(());
+            }
+            Filler
+                if self.open.is_blank()
+                    && [shade::FINAL, shade::HESITATES].contains(&token.value) =>
+            {
+                self.open.marks.add(Aside)
+            }
+            Filler => {}
             _ if PADDING.has(word) => return Some(()),
             Ma => return (!continues).then_some(()),
             // 去不去 asks.
@@ -82,7 +94,7 @@ impl Splitter {
                 self.open.link.add(word);
                 return Some(());
             }
-            Yes if !filled => return Some(()),
+            Yes if !filled || !token.han && next.is_none() => return Some(()),
             Lead | Modal => self.close_if(filled && continues),
             // Chinese puts these before their clause; English may put them after it.
             First | Last | Earlier | More | Instead => self.close_if(
@@ -170,6 +182,8 @@ impl Splitter {
             (At, Some(Kind::Trip)) if !open.marks.any(words![Wait, Stop]) => return None,
             (At, Some(Kind::Trip)) => true,
             (At, _) => false,
+            // 到了就左转.
+            (Turn | Move, None) if open.has(Arrive) => true,
             (GoTo | To, Some(Kind::Pause))
                 if open.has(Stop) && !open.has_slots() && token.value == shade::COMPLEMENT =>
             {

@@ -51,7 +51,13 @@ fn is_letter(c: char) -> bool {
 }
 
 pub(crate) fn split(text: &str) -> Vec<Spanned> {
-    let chars: Vec<char> = text.chars().map(fold).collect();
+    let mut chars: Vec<char> = text.chars().map(fold).collect();
+    // A Chinese keyboard writes 0。5.
+    for (i, _) in text.chars().enumerate().filter(|&(i, c)| c == '。' && i > 0) {
+        if chars[i - 1].is_ascii_digit() && chars.get(i + 1).is_some_and(char::is_ascii_digit) {
+            chars[i] = '.';
+        }
+    }
     let mut atoms = Vec::with_capacity(chars.len());
     let mut start = 0;
     while start < chars.len() {

@@ -39,7 +39,7 @@ pub(super) fn group(tokens: &[Token]) -> Vec<Token> {
             let corrects = grouped
                 .iter()
                 .rfind(|t| !words![Comma, Filler].has(t.word))
-                .is_some_and(|t| words![Correct, No, Is].has(t.word));
+                .is_some_and(|t| words![Correct, No, Not, Is].has(t.word));
             match last_unit {
                 // "Wait a minute, no, two".
                 Some((word, size)) if token.word == Number && corrects => {
@@ -192,9 +192,13 @@ impl<'a> Reader<'a> {
                 {
                     None
                 }
-                None => Some(
-                    number / if number < 10.0 && digits.span.len() == 1 { 10.0 } else { 100.0 },
-                ),
+                None if number >= 10.0 || digits.span.len() > 1 => Some(number / 100.0),
+                // 一米二五.
+                None => {
+                    let next = reader
+                        .attempt(|reader| reader.take(Number).filter(|digit| digit.value < 10.0));
+                    Some(number / 10.0 + next.map_or(0.0, |digit| digit.value / 100.0))
+                }
             }
         });
         let value = number * unit.value + rest.unwrap_or(0.0).copysign(number);

@@ -10,6 +10,7 @@ use super::trie::{Key, key};
 
 /// Shorter words have too many real neighbours to mend a wrong, lost or extra letter.
 const LONG_WORD: usize = 6;
+const SOUND_ALIKE: [&[u8]; 3] = [b"aeiouy", b"cs", b"ck"];
 const KEYBOARD_ROWS: &[u8] = b"qwertyuiop asdfghjkl zxcvbnm";
 
 #[derive(Debug, Default)]
@@ -53,10 +54,11 @@ pub(super) fn is_slip(typed: &[u8], word: &[u8], lenient: bool) -> bool {
         }
         (rest, [lost, tail @ ..]) if rest == tail => lenient || previous == Some(*lost),
         ([a, rest @ ..], [b, tail @ ..]) if rest == tail => {
-            let vowels = word.len() >= LONG_WORD && b"aeiouy".contains(a) && b"aeiouy".contains(b);
+            let alike = word.len() >= LONG_WORD
+                && SOUND_ALIKE.iter().any(|group| group.contains(a) && group.contains(b));
             let neighbours =
                 KEYBOARD_ROWS.windows(2).any(|pair| pair == [*a, *b] || pair == [*b, *a]);
-            lenient && (vowels || neighbours && !(tail.is_empty() && b"ds".contains(a)))
+            lenient && (alike || neighbours && !(tail.is_empty() && b"ds".contains(a)))
         }
         _ => false,
     }
@@ -95,6 +97,8 @@ pub(crate) fn sound(atom: &Atom, blurred: bool) -> Vec<Key> {
             "bee" | "be" => letters("b"),
             "see" | "sea" => letters("c"),
             "dee" => letters("d"),
+            "rm" => letters("room"),
+            "mtg" => letters("meeting"),
             "number" | "no" => Vec::new(),
             word => letters(word),
         },

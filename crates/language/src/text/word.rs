@@ -140,6 +140,8 @@ pub(crate) mod shade {
     pub const DIVIDES: f64 = 9.0;
     /// `Move`: 后移, whose 后 may mean "after" when it follows another step.
     pub const TIME_OR_WAY: f64 = 4.0;
+    /// `Filler`: "also", after which an apology is no correction.
+    pub const ALSO: f64 = 10.0;
     /// `Filler`: 出发, which is the verb if there is no other.
     pub const SETS_OUT: f64 = 5.0;
     /// `Purpose`: "to see", which may take a question.

@@ -60,6 +60,27 @@ fn require(condition: bool) -> Result<(), Refusal> {
     condition.then_some(()).ok_or(None)
 }
 
+/// Whether a direction with no amount says where a place lies rather than orders a step: 去厨房左边, 直走到门口.
+fn only_describes(clause: &Clause, previous: Option<&Clause>, next: Option<&Clause>) -> bool {
+    let measured = clause.amount.is_some() || clause.marks.any(words![Little, Same, For]);
+    if clause.side.is_none() && !clause.has(Around) || clause.kind() == Some(Kind::Trip) || measured
+    {
+        return false;
+    }
+    let joined = |later: &Clause| later.link == Words::default() && !later.has(More);
+    let is_trip = |other: &Clause| other.kind() == Some(Kind::Trip);
+    let leads_there = next.is_some_and(|next| {
+        is_trip(next)
+            && joined(next)
+            && (clause.kind() == Some(Kind::Straight)
+                || !next.marks.any(words![GoTo, Go, Move, Return]))
+    });
+    let sequenced = clause.link.any(words![And, Then]) || clause.has(More);
+    let lone = previous.is_some_and(|previous| joined(clause) || is_trip(previous) && !sequenced)
+        || next.is_some_and(joined);
+    leads_there || !clause.has_verb() && lone
+}
+
 struct Builder<'a> {
     setting: Setting<'a>,
     steps: Vec<Step>,
@@ -81,20 +102,11 @@ impl Builder<'_> {
             if let Some(speed @ (Speed::Slow | Speed::Fast)) = clause.speed {
                 self.speed = self.speed.filter(|&speed| speed == Speed::Slow).or(Some(speed));
             }
-            // 去厨房左边 is no turn: a direction with no verb or amount must be set off from its neighbours.
-            let lone = clause.side.is_some()
-                && clause.kind() != Some(Kind::Trip)
-                && !clause.has_verb()
-                && clause.amount.is_none()
-                && !clause.marks.any(words![Little, Same, For]);
-            require(
-                !lone
-                    || !clauses
-                        .iter()
-                        .take(i + 2)
-                        .skip(i.max(1))
-                        .any(|near| near.link == Words::default() && !near.has(More)),
-            )?;
+            require(!only_describes(
+                clause,
+                i.checked_sub(1).map(|i| &clauses[i]),
+                clauses.get(i + 1),
+            ))?;
             let start = self.steps.len();
             let names_nothing = !clause.has_slots()
                 && !clause.marks.any(TRAVEL.and(words![Turn, Wait, Little, Farther, Undo]));
@@ -158,17 +170,30 @@ impl Builder<'_> {
             && matches!(self.steps.last(), Some(Step::Goto { .. } | Step::GotoPose { .. }));
         let goes_back = clause.has(Return)
             || clause.side == Some(Back) && (after_trip || clause.marks.any(words![Go, GoTo]));
+        // After turning round, "back" may be where the robot now faces.
+        let turned_round = matches!(self.steps.last(), Some(Step::Turn { angle_deg: Some(angle), .. }) if angle.abs() == 180.0);
+        let ambiguous = goes_back || clause.side == Some(Back) && clause.has(Move);
+        require(!(turned_round && ambiguous && clause.targets.is_empty()))?;
         match clause.kind() {
             Some(Kind::Trip) => self.trip(clause),
             _ if clause.has(Undo) => require(!clause.has_slots()).and_then(|()| self.undo()),
             Some(Kind::Straight) | None if goes_back && unmeasured => self.go_back(),
             None if clause.has(Arrive) => require(matches!(
                 self.steps.last(),
-                Some(Step::Goto { .. } | Step::GotoPose { .. })
+                Some(Step::Goto { .. } | Step::GotoPose { .. } | Step::Move { .. })
             )),
             None if clause.marks.any(words![GoTo, To, Patrol]) && !clause.has(Back) => {
                 require(unmeasured)?;
                 self.go(clause.has(GoTo).then_some(&Target::Referred(There)).ok_or(None)?, clause)
+            }
+            // "There's a parcel at the door, head over".
+            None if clause.has(Go)
+                && self.alone
+                && unmeasured
+                && self.setting.mention.is_some()
+                && !clause.has(More) =>
+            {
+                self.go(&Target::Referred(There), clause)
             }
             // "Visit A and B, waiting five seconds at each".
             Some(Kind::Pause) if clause.has(Each) => {

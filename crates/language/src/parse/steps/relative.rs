@@ -122,7 +122,9 @@ impl Builder<'_> {
         let reverses = clause.side == Some(Opposite)
             || clause.has(Return)
             || clause.side == Some(Back) && clause.kind() == Some(Kind::Rotation);
-        let copies = clause.has(Same) || clause.unit() == Some(Scale);
+        let copies = clause.has(Same)
+            || clause.has(Again) && !clause.has_verb() && clause.side.is_some()
+            || clause.unit() == Some(Scale);
         let extends = clause.marks.any(words![More, Farther, Again])
             && clause.side.is_none()
             && !clause.has(Around);

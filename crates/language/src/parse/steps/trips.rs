@@ -38,7 +38,18 @@ impl Builder<'_> {
         let follows_trip = matches!(self.setting.context.last_step(), Some(Step::Goto { .. }));
         let sequenced = clause.link.any(words![Then, And])
             || clause.marks.any(words![First, Last, More, Instead]);
-        let implied = !self.steps.is_empty()
+        // "After the kitchen, …" means no second trip if that is where the robot was last sent.
+        let leads_up = clause.has(After) && !directed && !self.alone && self.steps.is_empty();
+        if leads_up
+            && self
+                .trail()
+                .pop()
+                .is_some_and(|place| clause.targets == [Target::Named(vec![place])])
+        {
+            return Ok(());
+        }
+        let implied = leads_up
+            || !self.steps.is_empty()
             || !self.alone && said.any(words![Then, First, Last])
             || (sequenced || said.has(Please)) && follows_trip
             || said.any(words![Please, Fast])

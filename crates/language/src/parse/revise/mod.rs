@@ -1,5 +1,9 @@
 //! Applies what a speaker does to their own words: afterthoughts, negations and corrections.
 
+mod afterthoughts;
+
+use afterthoughts::is_unclear_after;
+
 use super::clause::{Clause, Kind, TRAVEL, VERBS};
 use crate::Context;
 use crate::text::tokens::Target;
@@ -28,6 +32,9 @@ struct Reviser<'a> {
 impl Reviser<'_> {
     fn take(&mut self, mut clause: Clause, later: &[Clause]) -> Option<()> {
         let rejected = self.rejected.take();
+        if self.is_swapped_out(&mut clause, later) {
+            clause.marks.add(Not);
+        }
         if clause.marks.any(words![Not, Skip]) {
             return self.negate(clause, later);
         }
@@ -76,11 +83,44 @@ impl Reviser<'_> {
         if corrects {
             return self.correct(clause, None, later);
         }
+        // After a mere pause, only a bare name goes on with a list: not "maybe the door" or 厨房就够了.
+        let listed = !self.kept.is_empty()
+            && !clause.targets.is_empty()
+            && !clause.has_verb()
+            && !clause.link.any(words![And, Then])
+            && !clause.marks.any(words![First, Last, More, Earlier, Before, After, Beforehand]);
+        if listed
+            && (clause.marks.any(words![Filler, Modal, Lead])
+                || matches!(clause.targets[0], Target::Referred(_)))
+        {
+            return None;
+        }
+        if self.kept.last().is_some_and(|last| is_unclear_after(last, &clause)) {
+            return None;
+        }
         if !self.complete_previous(&clause) {
             self.share_amount(&clause);
             self.kept.push(clause);
         }
         Some(())
+    }
+
+    /// 厨房改成客厅 and 第一个改成客厅 name what goes.
+    fn is_swapped_out(&self, clause: &mut Clause, later: &[Clause]) -> bool {
+        let swaps = |next: &Clause| {
+            next.marks.any(words![Correct, Instead]) && next.link == Words::default()
+        };
+        if !later.first().is_some_and(swaps) || clause.marks.any(TRAVEL) {
+            return false;
+        }
+        let running = self.context.plan().filter(|_| self.kept.is_empty() && !clause.has_verb());
+        let running: Vec<Clause> =
+            running.iter().flat_map(|plan| &plan.steps).map(Clause::of).collect();
+        let said = if running.is_empty() { &self.kept } else { &running };
+        if let ([Target::Referred(Earliest)], [first, ..]) = (&clause.targets[..], &said[..]) {
+            clause.targets.clone_from(&first.targets);
+        }
+        said.iter().any(|earlier| covers(clause, earlier))
     }
 
     /// "The kitchen, then the door; no, the other way round".
@@ -94,19 +134,10 @@ impl Reviser<'_> {
             .then(|| std::mem::swap(&mut first.targets, &mut second.targets))
     }
 
-    /// "Forward and back, one metre each".
-    fn share_amount(&mut self, clause: &Clause) {
-        let waiting = |earlier: &&mut Clause| {
-            clause.has(Each) && earlier.kind() == clause.kind() && earlier.amount.is_none()
-        };
-        self.kept
-            .iter_mut()
-            .rev()
-            .take_while(waiting)
-            .for_each(|earlier| earlier.amount = clause.amount);
-    }
-
-    fn negate(&mut self, clause: Clause, later: &[Clause]) -> Option<()> {
+    fn negate(&mut self, mut clause: Clause, later: &[Clause]) -> Option<()> {
+        if let ([Target::Referred(There)], Some(last)) = (&clause.targets[..], self.kept.last()) {
+            clause.targets.clone_from(&last.targets);
+        }
         // A ban on a route ("don't pass the door") or on turning during a trip is a promise that we could not keep.
         let route = !clause.targets.is_empty()
             && clause.marks.any(words![Via, Move, From, At])
@@ -130,6 +161,13 @@ impl Reviser<'_> {
             return None;
         }
         if clause.has(Skip) && self.kept.is_empty() && later.is_empty() {
+            return None;
+        }
+        // After "no, don't…" something already said must go.
+        if clause.marks.any(CORRECTING)
+            && !self.kept.is_empty()
+            && !self.kept.iter().any(|kept| covers(&clause, kept))
+        {
             return None;
         }
         let replacement_follows =
@@ -173,98 +211,6 @@ impl Reviser<'_> {
         (closes || next_corrects).then_some(())
     }
 
-    /// "Go forward, two metres", "左转两次，每次45度".
-    fn complete_previous(&mut self, clause: &Clause) -> bool {
-        let Some((last, earlier)) = self.kept.split_last_mut() else { return false };
-        let relisted =
-            clause.has(Last) && earlier.iter().any(|other| other.targets == last.targets);
-        // "Repeat it, twice in all".
-        if last.has(Again)
-            && last.count.is_none()
-            && clause.count.is_some()
-            && !clause.has_slots()
-            && !clause.link.has(Then)
-        {
-            last.count = clause.count;
-            return true;
-        }
-        // 每次后退十厘米，退三次.
-        let counts = clause.count.is_some()
-            && clause.amount.is_none()
-            && clause.seconds.is_none()
-            && clause.side.is_some()
-            && clause.side == last.side
-            && !clause.link.any(words![And, Then])
-            && !clause.marks.any(words![More, Again]);
-        if counts && last.count.is_none() {
-            last.count = clause.count;
-            return true;
-        }
-        // "The kitchen, go there", "A、B，按顺序跑".
-        let only_verb = clause.targets.iter().all(|target| *target == Target::Referred(There))
-            && clause.side.is_none()
-            && clause.amount.is_none();
-        if !last.targets.is_empty()
-            && !last.has_verb()
-            && only_verb
-            && !relisted
-            && clause.marks.any(words![GoTo, Go, Patrol])
-            && !clause.link.has(Then)
-        {
-            (last.marks, last.count) = (last.marks.and(clause.marks), clause.count);
-            return true;
-        }
-        // "Back up, back up a metre" insists on one move.
-        let insists = clause.side.is_some()
-            && clause.side == last.side
-            && last.amount.is_none()
-            && last.seconds.is_none()
-            && last.count.is_none()
-            && last.targets.is_empty()
-            && !clause.link.any(words![And, Then])
-            && !clause.marks.any(words![More, Again, Last, After, Before, Each, Around])
-            && !last.marks.any(words![Around, First, After, Before, Beforehand]);
-        if insists {
-            let (link, marks) = (last.link, last.marks.without(words![Little]).and(clause.marks));
-            *last = Clause { link, marks, speed: clause.speed.or(last.speed), ..clause.clone() };
-            return true;
-        }
-        let free = |slot: bool, taken: bool| !(slot && taken);
-        let measured = |clause: &Clause| clause.amount.is_some() || clause.seconds.is_some();
-        let same_kind = match (last.kind(), clause.kind()) {
-            (Some(Kind::Trip), _) | (_, Some(Kind::Trip)) => false,
-            (_, Some(Kind::Pause)) => !clause.has_verb(),
-            (Some(last), Some(this)) => last == this,
-            _ => true,
-        };
-        let adds = measured(clause) || clause.side.is_some() || clause.has(Little);
-        let restates =
-            clause.has_verb() && last.kind().is_some() && clause.side.is_some() && last.has_verb();
-        let fits = adds
-            && same_kind
-            && !restates
-            && !last.marks.any(TRAVEL.and(words![Shape, Undo]))
-            && (last.has_slots() || last.has_verb() || last.count.is_none())
-            && !clause.link.any(words![And, Then])
-            && !clause.marks.any(TRAVEL.and(words![After, Before]))
-            && free(clause.side.is_some(), last.side.is_some())
-            && free(measured(clause) || clause.has(Little), measured(last));
-        if fits {
-            if measured(clause) {
-                last.marks = last.marks.without(words![Little]);
-            }
-            if last.has(Again) {
-                last.marks.add(Same);
-            }
-            last.inherit(clause);
-            last.marks = last.marks.and(clause.marks);
-            let completed = self.kept.remove(self.kept.len() - 1);
-            self.share_amount(&completed);
-            self.kept.push(completed);
-        }
-        fits
-    }
-
     fn correct(
         &mut self,
         mut clause: Clause,
@@ -273,6 +219,15 @@ impl Reviser<'_> {
     ) -> Option<()> {
         let following =
             later.iter().take_while(|c| !c.marks.any(CORRECTING.and(words![Not]))).count();
+        // "Sorry, then the door" and "actually, the door first" may add a step rather than replace one.
+        let adds = clause.link.has(Then) || clause.has(More) || clause.has(First) && following == 0;
+        if adds
+            && self.kept.len() == 1
+            && rejected.is_none()
+            && !clause.marks.any(words![Retract, Instead])
+        {
+            return None;
+        }
         if self.kept.is_empty() {
             self.replaces = true;
             let earlier = self.context.plan().map_or(&[][..], |plan| &plan.steps);
@@ -312,7 +267,22 @@ impl Reviser<'_> {
             {
                 None
             }
+            // "…sorry, the pantry then the door" says it all again, if it shares a place with the first try.
+            _ if starts_over && rejected.is_none() && !clause.targets.is_empty() => {
+                let shared =
+                    |again: &Clause| self.kept.iter().any(|kept| kept.targets == again.targets);
+                later[..following].iter().any(shared).then_some(None)?
+            }
             _ if clause.has(First) => return None,
+            // After a left and a right turn, "no, left 45" may correct either.
+            (_, [earlier @ .., last])
+                if clause.side.is_some()
+                    && clause.amount.is_some()
+                    && self.kept[*last].side != clause.side
+                    && earlier.iter().any(|&i| self.kept[i].side == clause.side) =>
+            {
+                return None;
+            }
             (length, [.., last]) if last + 1 == length || alike.len() == 1 => Some(*last),
             _ => return None,
         };
