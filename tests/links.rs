@@ -29,6 +29,7 @@ cases! { mid_trip:
     a_dropped_link("2.7.1", &["drop_connections"], "FAILED LINK_LOST");
     a_dropped_link_on_an_old_bridge("2.0.8", &["drop_connections"], "FAILED LINK_LOST");
     a_link_that_stays_down("2.7.1", &["refuse_connections", "drop_connections"], "OUTCOME_UNKNOWN LINK_LOST");
+    a_deaf_bridge("2.7.1", &["deaf"], "OUTCOME_UNKNOWN LINK_LOST");
     a_killed_navigator("2.7.1", &["navigator_killed"], "FAILED NAV2_LOST");
     a_killed_navigator_that_blocks_calls("2.1.0", &["navigator_killed"], "FAILED NAV2_LOST");
     a_paused_nav2("2.7.1", &["inactive"], "FAILED NAV2_PAUSED");

@@ -105,3 +105,20 @@ fn a_robot_without_a_simulated_clock_is_no_simulation() {
     }
     site.sim().assert_never_commanded();
 }
+
+#[test]
+fn a_simulation_is_no_hardware_and_a_body_once_real_is_never_simulated() {
+    let mut site = Site::beside_simulator(&[]);
+    site.operate(&["operator", "add", "ada"]).ok();
+    site.start_daemon("REAL");
+    site.operate(&["arm"]).ok();
+    site.wait_until_refusing("MODE_NOT_ALLOWED");
+    assert_ends(&site.submit(&site.live("REAL", go_to(CHARGER))), "BLOCKED MODE_NOT_ALLOWED");
+
+    site.start_daemon("SIMULATION");
+    wait_until("the map", || site.body()["map"].is_object());
+    let receipt = site.submit(&go_to(CHARGER));
+    assert_ends(&receipt, "BLOCKED NOT_A_SIMULATION");
+    assert_says(&receipt, "has been in REAL");
+    site.sim().assert_never_commanded();
+}

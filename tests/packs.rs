@@ -1,7 +1,8 @@
 //! Making, trusting and tampering with Robot Packs.
 
 use crate::support::*;
-use std::fs;
+use std::io::{BufRead, BufReader};
+use std::{fs, process::Stdio};
 
 /// Writes a signed copy of nav2-sim, named "mine", to `mine/`. Returns its public key.
 fn make_pack(site: &Site) -> String {
@@ -35,10 +36,15 @@ fn a_pack_needs_a_trusted_key_and_a_first_party_one_to_move_unasked() {
     site.run(&["pack", "install", "mine", "--trust", &key]).ok();
     site.start_daemon("SIMULATION");
     site.wait_until_ready();
-    let trip = site.ask_approval(&go_to(CHARGER));
+    site.write("trip.json", &with(go_to(CHARGER), "/action_id", "trip").to_string());
+    let mut submit = site.command(&["submit", "trip.json"]);
+    let mut caller = submit.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let said = BufReader::new(caller.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+    assert!(said.starts_with("Waiting for the operator"), "{said}");
     site.sim().assert_never_commanded();
-    site.run(&["approve", &trip]).ok();
-    assert_eq!(site.receipt(&trip)["release"]["released_by"]["kind"], "OPERATOR");
+    site.run(&["approve", "trip"]).ok();
+    assert!(caller.wait().unwrap().success());
+    assert_eq!(site.receipt("trip")["release"]["released_by"]["kind"], "OPERATOR");
 
     site.run(&["pack", "install", "mine", "--trust", &key, "--first-party"]).ok();
     site.start_daemon("SIMULATION");

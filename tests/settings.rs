@@ -54,6 +54,15 @@ fn a_bad_setting_is_named_and_nothing_starts() {
 }
 
 #[test]
+fn status_names_a_places_file_that_cannot_be_used() {
+    let site = Site::up(&[]);
+    site.run(&["status"]).ok();
+    site.write("semantic-places.toml", "[places.door]\nx = ");
+    wait_until("the problem", || site.run(&["status"]).code == Some(1));
+    site.run(&["status"]).fails_with("semantic-places.toml");
+}
+
+#[test]
 fn a_mode_in_the_file_does_not_carry_over_to_another_robot() {
     let mut site = Site::beside_simulator(&[]);
     site.write("rosclaw.toml", "[bodies.turtlebot3]\nmode = \"SIMULATION\"");

@@ -10,7 +10,7 @@ pub fn run(context: &Context) -> Result<bool> {
     let ask_daemon = async { anyhow::Ok(Client::new(&context.home, "cli")?.status().await?) };
     let ask_agent = async {
         let remote = agentd::Remote::find(&context.home)?;
-        anyhow::Ok((remote.url(), remote.status().await?.confinement))
+        anyhow::Ok((remote.url(), remote.status().await?))
     };
     let (daemon, agent) = block_on(async { Ok(tokio::join!(ask_daemon, ask_agent)) })?;
 
@@ -20,17 +20,20 @@ pub fn run(context: &Context) -> Result<bool> {
         Err(error) => problems.push(error.to_string()),
     }
     match &agent {
-        Ok((url, confinement)) => {
+        Ok((url, status)) => {
+            let confinement = &status.confinement;
             let confined = if confinement.files && confinement.network { "" } else { "NOT fully " };
             lines.push(format!("agentd      chat on {url}, {confined}confined"));
-            lines.extend(confinement.notes.iter().map(|note| format!("            {note}")));
+            let notes = confinement.notes.iter().chain(&status.record_problem);
+            lines.extend(notes.map(|note| format!("            {note}")));
+            problems.extend(status.places_problem.clone());
         }
         Err(error) => problems.push(error.to_string()),
     }
     lines.extend(problems.iter().map(|problem| format!("not ready   {problem}")));
     let ready = problems.is_empty();
     let agent =
-        agent.ok().map(|(url, confinement)| json!({"url": url, "confinement": confinement}));
+        agent.ok().map(|(url, status)| json!({"url": url, "confinement": status.confinement, "record_problem": status.record_problem}));
     let report =
         json!({"ready": ready, "problems": problems, "rosclawd": daemon.ok(), "agentd": agent});
     context.print(&report, || lines.join("\n"))?;
