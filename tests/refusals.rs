@@ -82,6 +82,35 @@ fn what_is_no_envelope_is_refused_alone() {
 }
 
 #[test]
+fn odd_but_valid_content_cannot_jam_the_ledger() {
+    let mut site = Site::empty();
+    site.start(&["rosclawd"]);
+    let deep = (0..29).fold(json!(0), |inner, _| json!([inner]));
+    let cases = [
+        ("/action_id", json!("nul\0 and\nnewline \u{1b}[2J %2F 🤖")),
+        ("/body_id", json!("\0")),
+        ("/trace_id", json!("'; DROP TABLE events; --")),
+        ("/arguments", json!([1e308, -0.0, 5e-324, 1e16, 1e19, 1e21, deep])),
+        ("/arguments", json!({"$serde_json::private::RawValue": "{", "\u{ffff}": null, "": ""})),
+        ("/arguments", Value::Null),
+        ("/deadline_at", json!("-009999-01-03T00:00:00Z")),
+        ("/deadline_at", json!("9999-12-29T23:59:59.999999999Z")),
+        ("/mission", json!({"id": "m", "step": 1u64 << 53})),
+    ];
+    for (pointer, value) in &cases {
+        let request = site.socket().request(Method::POST, "/v1/actions?wait=true");
+        let envelope = with(go_to(CHARGER), pointer, value.clone());
+        let (status, answer) =
+            Http::try_send(request.header("x-rosclaw-caller", "小明".as_bytes()).json(&envelope)).unwrap();
+        assert!(status == 400 || answer["caller"]["name"] == "小明", "{value}: {answer}");
+    }
+    site.start(&["rosclawd"]);
+    assert_ends(&site.submit(&go_to(CHARGER)), "BLOCKED NO_MAP");
+    site.run(&["ledger", "verify"]).ok();
+    assert!(!site.run(&["ledger", "list"]).ok().stdout.contains('\u{1b}'));
+}
+
+#[test]
 fn a_goal_in_or_near_a_pillar_offers_a_pose_that_works() {
     let site = Site::daemon(&["--sim-speed", "10"]);
     let cases =

@@ -2,6 +2,7 @@
 
 use crate::support::*;
 use reqwest::Method;
+use rustix::process::Signal;
 use serde_json::{Value, json};
 use std::io::Write;
 use std::os::unix::net::UnixStream;
@@ -51,6 +52,18 @@ fn an_odd_request_still_stops() {
         assert_eq!(Http::try_send(request).unwrap().0, 200);
         assert_stopped(&site, &trip, "STOPPED");
     }
+}
+
+#[test]
+fn a_stop_counts_though_its_sender_is_gone_before_it_is_read() {
+    let mut site = Site::empty();
+    site.start(&["rosclawd"]);
+    let daemon = site.process.as_ref().unwrap();
+    daemon.signal(Signal::STOP);
+    let request = b"POST /v1/estop HTTP/1.1\r\nhost: localhost\r\ncontent-length: 2\r\n\r\n{}";
+    UnixStream::connect(site.path("run/rosclawd.sock")).unwrap().write_all(request).unwrap();
+    daemon.signal(Signal::CONT);
+    wait_until("the latch", || site.body()["estop_latched"] == true);
 }
 
 #[test]

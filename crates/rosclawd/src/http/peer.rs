@@ -30,7 +30,8 @@ pub async fn admit(
     let uid = peer.uid.filter(allowed).ok_or_else(|| {
         code::FORBIDDEN.because("This user is not among the daemon's agent_uids in rosclaw.toml.")
     })?;
-    let name = request.headers().get(CALLER_HEADER).and_then(|name| name.to_str().ok());
+    let name =
+        request.headers().get(CALLER_HEADER).and_then(|name| str::from_utf8(name.as_bytes()).ok());
     let name = name.unwrap_or("unnamed").chars().take(MAX_NAME_CHARS).collect();
     request.extensions_mut().insert(Caller { name, uid });
     Ok(next.run(request).await)
