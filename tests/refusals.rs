@@ -101,7 +101,8 @@ fn odd_but_valid_content_cannot_jam_the_ledger() {
         let request = site.socket().request(Method::POST, "/v1/actions?wait=true");
         let envelope = with(go_to(CHARGER), pointer, value.clone());
         let (status, answer) =
-            Http::try_send(request.header("x-rosclaw-caller", "小明".as_bytes()).json(&envelope)).unwrap();
+            Http::try_send(request.header("x-rosclaw-caller", "小明".as_bytes()).json(&envelope))
+                .unwrap();
         assert!(status == 400 || answer["caller"]["name"] == "小明", "{value}: {answer}");
     }
     site.start(&["rosclawd"]);

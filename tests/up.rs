@@ -38,6 +38,16 @@ fn two_homes_run_at_once_and_are_ready_when_they_say_so() {
     }
 }
 
+#[test]
+fn each_simulated_body_is_a_robot_of_its_own() {
+    let mut site = Site::empty();
+    site.write("rosclaw.toml", "[bodies.turtlebot3]\n[bodies.waffle]");
+    site.start(&["up", "--listen", "127.0.0.1:0", "--sim-speed", "10"]);
+    assert_ends(&site.submit(&with(go_to(CHARGER), "/body_id", "waffle")), "COMPLETED");
+    let other = site.submit(&go_to(CHARGER));
+    assert_eq!(other["verification"]["start_pose"]["x"], SPAWN[0], "{other:#}");
+}
+
 fn ends_mid_trip(signal: Signal, status: Option<i32>) {
     let mut site = Site::up(&[]);
     let trip = site.set_off();

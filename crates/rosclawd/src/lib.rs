@@ -51,9 +51,9 @@ pub struct Args {
     /// Where the operator console listens [default: a free port on loopback]
     #[arg(long, value_name = "ADDR")]
     pub console: Option<SocketAddr>,
-    /// The built-in simulator, for bodies that name no rosbridge
-    #[arg(long, value_name = "URL", hide = true)]
-    pub simulator: Option<String>,
+    /// The built-in simulator of a body that names no rosbridge
+    #[arg(long, value_name = "ID=URL", hide = true)]
+    pub simulator: Vec<String>,
 }
 
 /// Prints `ready: CONSOLE_URL` once the sockets answer, and runs until a signal.

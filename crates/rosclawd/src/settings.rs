@@ -122,7 +122,8 @@ impl BodySettings {
             (None, Some(mode)) if mode > Mode::Simulation => bail!("{mode} needs a rosbridge"),
             (None, mode) => {
                 self.mode = mode.or(Some(Mode::Simulation));
-                self.rosbridge.clone_from(&args.simulator);
+                let mut simulators = args.simulator.iter().filter_map(|it| it.split_once('='));
+                self.rosbridge = simulators.find(|(of, _)| *of == id).map(|(_, url)| url.into());
             }
         }
         Ok(())

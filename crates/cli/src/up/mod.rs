@@ -76,7 +76,7 @@ fn settle_site(args: &Args, home: &Home, settings: &Settings) -> Result<Vec<OsSt
         (None, Some(map)) => Some(Site::Map(std::path::absolute(map)?)),
         (bundled, None) => bundled.map(Site::Bundled),
     };
-    let site = match site::settle(home, asked, id)? {
+    Ok(match site::settle(home, asked, id)? {
         Site::Bundled(bundled) => option("--site", Some(bundled.name())),
         Site::Map(file) => {
             anyhow::ensure!(
@@ -86,10 +86,7 @@ fn settle_site(args: &Args, home: &Home, settings: &Settings) -> Result<Vec<OsSt
             );
             option("--map", Some(file))
         }
-    };
-    let zones = Some(home.zones()).filter(|file| file.exists());
-    let body = zones.as_ref().map(|_| id);
-    Ok([site, option("--zones", zones), option("--body", body)].concat())
+    })
 }
 
 fn option(name: &str, value: Option<impl Into<OsString>>) -> Vec<OsString> {
@@ -103,20 +100,27 @@ async fn start_and_supervise(
     world: Vec<OsString>,
     children: &mut Vec<Child>,
 ) -> Result<bool> {
-    let simulated = settings.bodies.values().find(|body| body.rosbridge.is_none());
-    let mut simulator_url = None;
-    if simulated.is_some() {
-        let speed = option("--sim-speed", Some(args.sim_speed.to_string()));
-        let options = [speed, world].concat();
-        let sim = Child::new("sim", home, options, ("--listen", "127.0.0.1:0".into()));
-        simulator_url = Some(sim.start_in(children).await?);
+    let mut simulators = Vec::new();
+    // One each: two bodies on one simulator would be one robot under two names.
+    for (id, body) in settings.bodies.iter().filter(|(_, body)| body.rosbridge.is_none()) {
+        let zones = Some(home.zones()).filter(|file| file.exists());
+        let options = [
+            option("--sim-speed", Some(args.sim_speed.to_string())),
+            body.map.as_ref().map_or_else(|| world.clone(), |map| option("--map", Some(map))),
+            option("--body", zones.as_ref().map(|_| id)),
+            option("--zones", zones),
+        ];
+        let sim = Child::new("sim", home, options.concat(), ("--listen", "127.0.0.1:0".into()));
+        let url = sim.start_in(children).await?;
+        simulators.extend(option("--simulator", Some(format!("{id}={url}"))));
     }
+    let patience = if simulators.is_empty() { ROBOT_READY_WITHIN } else { SIMULATOR_READY_WITHIN };
 
     let daemon = &args.daemon;
     let options = [
         option("--mode", daemon.mode.map(|mode| mode.to_string())),
         option("--map", daemon.map.as_ref()),
-        option("--simulator", simulator_url),
+        simulators,
     ];
     let console = settings.daemon.console.map_or("127.0.0.1:0".into(), |it| it.to_string());
     let mut rosclawd = Child::new("rosclawd", home, options.concat(), ("--console", console));
@@ -128,7 +132,6 @@ async fn start_and_supervise(
     let link =
         Child::new("agentd", home, Vec::new(), ("--listen", listen)).start_in(children).await?;
 
-    let patience = if simulated.is_some() { SIMULATOR_READY_WITHIN } else { ROBOT_READY_WITHIN };
     wait_for_bodies(home, patience).await?.iter().for_each(advise);
     println!("ready: {link}");
     child::supervise(children).await
