@@ -22,7 +22,7 @@ fn mid_trip(bridge: &str, faults: &[&str], expected: &str) {
     site.sim().assert_still();
     let state = site.sim().state();
     assert!(state.goals_received == 1 && state.pose.x < 0.5, "{state:?}");
-    wait_until("the speed limit to be put back", || site.sim().state().speed_limit_mps == 0.0);
+    site.sim().wait_until_limited_to(0.0);
 }
 
 cases! { mid_trip:

@@ -31,7 +31,8 @@ fn an_orphan_is_stopped_and_sealed_and_never_sent_again() {
     assert_eq!(site.submit(&trip), receipt);
     let state = site.sim().state();
     assert!(state.pose.x < 0.5, "{state:?}");
-    assert_eq!((state.goals_received, state.speed_limit_mps), (1, 0.0));
+    assert_eq!(state.goals_received, 1);
+    site.sim().wait_until_limited_to(0.0);
 }
 
 fn deadman_after(signal: Signal) {
@@ -39,8 +40,8 @@ fn deadman_after(signal: Signal) {
     site.set_off();
     site.process.as_ref().unwrap().signal(signal);
     site.sim().wait_until_still();
-    let state = site.sim().state();
-    assert_eq!((state.deadman_trips, state.speed_limit_mps), (1, 0.0));
+    assert_eq!(site.sim().state().deadman_trips, 1);
+    site.sim().wait_until_limited_to(0.0);
 }
 
 cases! { deadman_after:

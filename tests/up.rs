@@ -75,7 +75,7 @@ fn a_shutdown_leaves_an_outside_robot_as_it_was_found() {
     site.set_off();
     site.process = None;
     site.sim().assert_still();
-    wait_until("the speed limit to be put back", || site.sim().state().speed_limit_mps == 0.0);
+    site.sim().wait_until_limited_to(0.0);
     assert_eq!(site.sim().state().deadman_trips, 0);
 }
 

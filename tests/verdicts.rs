@@ -78,15 +78,14 @@ cases! { trip:
 #[test]
 fn the_speed_limit_is_set_and_put_back() {
     let site = Site::daemon(&["--sim-speed", "10"]);
-    let limit_is = |mps| wait_until("the limit", || site.sim().state().speed_limit_mps == mps);
     assert_ends(&site.submit(&with(go_to(CHARGER), "/arguments/speed_mps", 0.15)), "COMPLETED");
-    limit_is(0.0);
+    site.sim().wait_until_limited_to(0.0);
 
     // The site's own, lower limit is neither raised nor lost.
     let theirs = json!({"percentage": false, "speed_limit": 0.12});
     site.sim().peer().publish("/speed_limit", "nav2_msgs/msg/SpeedLimit", theirs);
     assert_ends(&site.submit(&go_to(CORNER)), "COMPLETED");
-    limit_is(0.12);
+    site.sim().wait_until_limited_to(0.12);
     let peak_mps = site.sim().state().peak_speed_mps;
     assert!(peak_mps > 0.1 && peak_mps <= 0.1501, "{peak_mps}");
 }

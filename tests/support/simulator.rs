@@ -89,6 +89,12 @@ impl Simulator {
         super::wait_until("the robot to move", || self.state().moving);
     }
 
+    /// To Nav2, 0 means no limit.
+    #[track_caller]
+    pub fn wait_until_limited_to(&self, mps: f64) {
+        super::wait_until("the speed limit", || self.state().speed_limit_mps == mps);
+    }
+
     pub fn wait_until_still(&self) {
         super::wait_until(
             "the robot to rest",
