@@ -1,10 +1,11 @@
 //! The types of agentd's HTTP API.
 
 use contracts::api::{BodyStatus, Phase};
-use contracts::{Pose, Receipt, Timestamp};
+use contracts::{Receipt, Timestamp};
 use language::{Lang, Reading};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub use site::Place;
 use std::sync::Arc;
 
 /// `POST /v1/chat`
@@ -147,11 +148,12 @@ pub struct History {
     pub next: Option<String>,
 }
 
+/// `GET /v1/places`
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Place {
-    pub id: String,
-    pub names: Vec<String>,
-    pub pose: Pose,
+pub struct PlaceList {
+    pub places: Arc<[Place]>,
+    /// Why these are the last good places, and not what the file says.
+    pub problem: Option<String>,
 }
 
 /// One line of `GET /v1/stream`.

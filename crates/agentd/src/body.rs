@@ -42,6 +42,8 @@ pub struct State {
 pub struct Offer {
     pub card_id: String,
     pub plan: Plan,
+    /// A change to the places that comes first. The plan may then be empty.
+    pub edit: Option<(places::Edit, places::Standpoint)>,
     pub expires: Instant,
 }
 

@@ -57,12 +57,12 @@ pub fn agentd(home: &Home, models: &[Url], bridge_ports: &[u16]) -> Result<Confi
     Ok(confinement)
 }
 
-/// The keeper reads one file that may be replaced, so it needs that file's whole folder.
+/// The keeper replaces one file, so it needs that file's whole folder.
 pub fn keeper(home: &Home) -> Result<()> {
     let linked_to = home.places().canonicalize().ok();
-    let folders = [Some(home.root()), linked_to.as_deref().and_then(|file| file.parent())];
-    let read = folders.into_iter().flatten().map(PathBuf::from).collect();
-    restrict(Allowed { read, ..Allowed::default() }).map(drop)
+    let folder = linked_to.as_deref().and_then(|file| file.parent()).unwrap_or(home.root());
+    let (read, write) = (vec![home.root().into()], vec![folder.into(), home.agent()]);
+    restrict(Allowed { read, write, ..Allowed::default() }).map(drop)
 }
 
 fn unconfined(why: &str) -> Confinement {
@@ -148,6 +148,9 @@ mod tests {
             assert_eq!(denied(fs::read(home.operator_token()).err()), report.files);
             assert_eq!(denied(fs::read_dir(home.daemon()).err()), report.files);
             assert_eq!(denied(fs::write(home.settings(), "").err()), report.files);
+            for file in [home.zones(), home.trust(), home.places()] {
+                assert_eq!(denied(fs::write(file, "").err()), report.files);
+            }
             assert_eq!(denied(fs::remove_file(home.socket()).err()), report.files);
             assert_eq!(denied(TcpStream::connect(bridge).err()), report.network);
             assert_eq!(denied(TcpStream::connect(other).err()), report.network);

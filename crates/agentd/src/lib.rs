@@ -39,7 +39,7 @@ pub struct Args {
     /// Where the chat page and its API listen; port 0 takes a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
     pub listen: SocketAddr,
-    /// Be the child process that reads the places file for a confined agentd
+    /// Be the child process that reads and edits the places file for a confined agentd
     #[arg(long, hide = true)]
     keep_places: bool,
 }

@@ -76,6 +76,7 @@ async fn session(agent: &Arc<Agent>, status: Status) -> Result<(), Error> {
         let known = agent.body(Some(&status.body_id));
         let body = known.unwrap_or_else(|_| Arc::new(Body::new(status.clone())));
         body.state().stops_known = status.stops;
+        agent.places.note_map(&status);
         body.status.send_replace(Arc::new(status));
         body
     };
@@ -113,6 +114,7 @@ async fn observe(agent: &Arc<Agent>, status: Arc<BodyStatus>) -> Result<(), Erro
         let agent = agent.clone();
         tokio::spawn(async move { chat::stop::see_out(&agent, &mission).await });
     }
+    agent.places.note_map(&status);
     let before = body.status.send_replace(status.clone());
     agent.publish(|| Event::Body(status.clone()));
     if before.snapshot_hash != status.snapshot_hash {

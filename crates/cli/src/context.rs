@@ -5,6 +5,10 @@ use contracts::{Home, printable};
 use serde::Serialize;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use unicode_width::UnicodeWidthStr;
+
+/// One long cell must not pad every row to its length.
+const WIDEST_COLUMN: usize = 130;
 
 pub struct Context {
     pub home: Home,
@@ -28,6 +32,22 @@ impl Context {
         }
         Ok(())
     }
+}
+
+/// A table whose columns line up, also with Chinese in them.
+pub fn columns<const N: usize>(
+    headings: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> String {
+    let rows = [headings.map(String::from)].into_iter().chain(rows);
+    let rows: Vec<_> = rows.map(|row| row.map(|cell| printable(&cell))).collect();
+    let widest = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
+    let widths: [usize; N] = std::array::from_fn(|column| widest(column).min(WIDEST_COLUMN));
+    let pad = |(cell, width): (&String, usize)| {
+        cell.clone() + &" ".repeat(width.saturating_sub(cell.width()) + 2)
+    };
+    let line = |row: &[String; N]| row.iter().zip(widths).map(pad).collect::<String>();
+    rows.iter().map(|row| line(row).trim_end().to_owned() + "\n").collect()
 }
 
 pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {

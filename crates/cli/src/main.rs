@@ -7,6 +7,7 @@ mod doctor;
 mod eval;
 mod operator;
 mod packs;
+mod places;
 mod say;
 mod status;
 mod stop;
@@ -49,6 +50,8 @@ enum Command {
     Submit(submit::Args),
     #[command(flatten)]
     Operator(operator::Command),
+    /// List, teach, rename, delete and import named places
+    Places(places::Args),
     /// Make, sign, verify and install Robot Packs
     #[command(subcommand)]
     Pack(packs::Command),
@@ -81,6 +84,7 @@ fn run(cli: Cli) -> anyhow::Result<bool> {
         Command::Describe(command) => describe::run(command).map(|()| true),
         Command::Submit(args) => submit::run(args, context),
         Command::Operator(command) => operator::run(command, context),
+        Command::Places(args) => places::run(args, context),
         Command::Pack(command) => packs::run(command, context),
         Command::Sim(args) => up::run_simulator(args).map(|()| true),
         Command::Rosclawd(args) => rosclawd::run(&context.home, args).map(|()| true),

@@ -66,6 +66,9 @@ codes! {
     LEDGER_UNAVAILABLE: "The ledger cannot be written or did not verify, so no work is taken.",
     SHUTTING_DOWN: "rosclawd is shutting down.",
     REVIEW_REQUIRED: "A REAL action has an unknown outcome that the operator has not reviewed.",
+    PLACE_NAME_TAKEN: "The name would be taken for another place.",
+    PLACE_NAME_UNUSABLE: "The name is a stop, means something else, or is too long.",
+    PLACES_FILE_UNUSABLE: "The places file has an error, or cannot be written.",
     // Refusals: BLOCKED, nothing sent.
     UNKNOWN_BODY: "No body has this id.",
     UNKNOWN_CAPABILITY: "No verified pack gives the body this capability.",

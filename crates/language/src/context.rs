@@ -36,7 +36,7 @@ impl Context {
             Reading::Question(Question::WhereIs { place } | Question::DistanceTo { place })
             | Reading::NoMotion(Reason::Mentions { place }) => self.focus = Some(place.clone()),
             Reading::NoMotion(Reason::Thanks | Reason::Greeting | Reason::SpeedOnly(_)) => {}
-            Reading::NoMotion(_) => (self.digressed, self.focus) = (true, None),
+            Reading::NoMotion(_) | Reading::Edit(_) => (self.digressed, self.focus) = (true, None),
             Reading::Question(_) | Reading::Confirm(_) => {}
         }
     }

@@ -11,6 +11,7 @@ mod places;
 mod plan;
 mod reading;
 mod stop;
+mod teaching;
 mod text;
 
 use std::sync::LazyLock;
@@ -24,6 +25,7 @@ pub use reading::{Clarification, Draft, Lang, Limit, Question, Reading, Reason};
 use text::slips::{fits, respellings};
 use text::tokens::{Token, tokenise, words_in};
 use text::word::{PADDING, PAUSES, STOPS, Word, words};
+pub use teaching::{MAX_NAME_CHARACTERS, NameFault, NameKey, PlaceEdit, check_name};
 
 /// The longest utterance that can be a command. A stop is found at any length.
 pub const MAX_CHARACTERS: usize = 1000;
@@ -40,6 +42,7 @@ impl Grammar {
     pub fn new(places: impl IntoIterator<Item = PlaceNames>) -> Grammar {
         // The first stop should not wait for the lexicon.
         LazyLock::force(&text::lexicon::LEXICON);
+        teaching::load();
         Grammar { places: Places::new(places) }
     }
 
@@ -49,6 +52,9 @@ impl Grammar {
             return stop::find(&tokenise(text, None), context).unwrap_or(too_long);
         }
         let tokens = tokenise(text, Some(&self.places));
+        if let Some(edit) = self.place_edit(text) {
+            return stop::find(&tokens, context).unwrap_or(Reading::Edit(edit));
+        }
         self.as_written(text, &tokens, context)
             .or_else(|| self.respelled(text, &tokens, context))
             .unwrap_or_else(|| classify::other(&tokens))

@@ -170,7 +170,7 @@ impl Places {
     }
 }
 
-fn keys(name: &str) -> Vec<Key> {
+pub(crate) fn keys(name: &str) -> Vec<Key> {
     atoms::split(name).iter().map(|(atom, _)| key(atom)).collect()
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Plan, Speed};
+use crate::{PlaceEdit, Plan, Speed};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -13,6 +13,7 @@ pub enum Reading {
     Plan(Plan),
     Question(Question),
     Ask(Clarification),
+    Edit(PlaceEdit),
     /// A bare yes or no that the context has no use for.
     Confirm(bool),
     NoMotion(Reason),

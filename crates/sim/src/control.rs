@@ -72,6 +72,10 @@ impl Simulator {
             Change::Preempt(Some(target)) => {
                 self.navigate(Ok(target));
             }
+            Change::Carry(Some(pose)) => {
+                self.body.pose = pose;
+                self.streams.note_motion(self.now.wall);
+            }
             Change::DropConnections(true) => {
                 let clients = self
                     .bridge
@@ -82,7 +86,7 @@ impl Simulator {
                     self.bridge.close(id);
                 }
             }
-            Change::Preempt(None) | Change::DropConnections(false) => {}
+            Change::Preempt(None) | Change::Carry(None) | Change::DropConnections(false) => {}
         }
         self.settle();
     }

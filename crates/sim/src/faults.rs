@@ -47,8 +47,7 @@ const SWITCHES: [(&str, Switch); 14] = [
     ("poor_localisation", Switch::PoorLocalisation),
     ("no_deadman", Switch::NoDeadman),
 ];
-const OTHER_NAMES: &str =
-    "false_success, abort, abort_controller_drives_on, drop_connections, lag, preempt, obstacle";
+const OTHER_NAMES: &str = "false_success, abort, abort_controller_drives_on, drop_connections, lag, preempt, carry, obstacle";
 
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -95,6 +94,7 @@ pub(crate) enum Change {
     Obstacle(Option<Disc>),
     DropConnections(bool),
     Preempt(Option<Pose>),
+    Carry(Option<Pose>),
 }
 
 impl Fault {
@@ -126,10 +126,11 @@ impl Fault {
                 read(on, |value| Disc::deserialize(value).ok().filter(|disc| disc.radius > 0.0))
                     .ok_or_else(|| wants("x, y and radius"))?,
             ),
-            "preempt" => Change::Preempt(
-                read(on, |value| Pose::deserialize(value).ok())
-                    .ok_or_else(|| wants("x, y and yaw"))?,
-            ),
+            "preempt" | "carry" => {
+                let pose = read(on, |value| Pose::deserialize(value).ok())
+                    .ok_or_else(|| wants("x, y and yaw"))?;
+                if name == "carry" { Change::Carry(pose) } else { Change::Preempt(pose) }
+            }
             "drop_connections" => Change::DropConnections(flag()?),
             _ => match SWITCHES.iter().find(|(known, _)| *known == name) {
                 Some((_, switch)) => Change::Switch(*switch, flag()?),

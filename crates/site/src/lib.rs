@@ -13,7 +13,7 @@ mod zones;
 pub use bundled::Bundled;
 pub use clearance::Fit;
 pub use map::{Grid, MAX_CELLS, Map};
-pub use places::{DEFAULT_PLACES, Place, Places};
+pub use places::{ANY_MAP, DEFAULT_PLACES, Place, Places, spoken};
 pub use survey::Survey;
 pub use zones::Zones;
 
@@ -58,5 +58,6 @@ fn read_text(path: &Path, limit_bytes: u64) -> Result<String, SiteError> {
     if bytes.len() as u64 > limit_bytes {
         return Err(SiteError::in_file(path, format!("is over the limit of {limit_bytes} bytes")));
     }
-    String::from_utf8(bytes).map_err(|_| SiteError::in_file(path, "is not UTF-8 text"))
+    String::from_utf8(bytes)
+        .map_err(|_| SiteError::in_file(path, "is not UTF-8 text; save it as UTF-8"))
 }

@@ -2,33 +2,40 @@
 
 use crate::{SiteError, check_format, read_text};
 use contracts::Pose;
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::path::Path;
 
 /// The places of the built-in arena.
 pub const DEFAULT_PLACES: &str = include_str!("../../../semantic-places.toml");
 
-/// About 150,000 places.
+/// As a `map`: the place holds whatever the map, such as one that SLAM is still drawing.
+pub const ANY_MAP: &str = "any";
+/// About 100,000 places.
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Place {
     pub id: String,
     pub names: Vec<String>,
     pub pose: Pose,
+    /// The digest of the map that the pose was set on, or "any".
+    pub map: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Places {
     in_order: Vec<Place>,
     by_id: HashMap<String, usize>,
+    default_map: Option<String>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
     format: Option<i64>,
+    map: Option<String>,
     #[serde(default)]
     places: HashMap<toml::Spanned<String>, toml::Value>,
 }
@@ -41,25 +48,35 @@ struct Entry {
     y: f64,
     #[serde(default)]
     yaw: f64,
+    map: Option<String>,
 }
 
 impl Places {
     pub fn load(path: &Path) -> Result<Self, SiteError> {
-        Self::parse(&read_text(path, MAX_FILE_BYTES)?)
-            .map_err(|error| SiteError::in_file(path, error))
+        Self::parse(&Self::read_text(path)?).map_err(|error| SiteError::in_file(path, error))
+    }
+
+    pub fn read_text(path: &Path) -> Result<String, SiteError> {
+        read_text(path, MAX_FILE_BYTES)
     }
 
     pub fn parse(text: &str) -> Result<Self, SiteError> {
+        if text.len() as u64 > MAX_FILE_BYTES {
+            return Err(SiteError::Places(format!(
+                "it is over the limit of {MAX_FILE_BYTES} bytes"
+            )));
+        }
         let file: File =
             toml::from_str(text).map_err(|error| SiteError::Places(error.to_string()))?;
         check_format(file.format).map_err(SiteError::Places)?;
         let mut entries: Vec<_> = file.places.into_iter().collect();
         entries.sort_by_key(|(id, _)| id.span().start);
 
-        let mut places = Self::default();
+        let mut places = Self { default_map: file.map, ..Self::default() };
         let mut owners = HashMap::new();
         for (index, (id, entry)) in entries.into_iter().enumerate() {
-            let place = Place::read(id.into_inner(), entry)?;
+            let mut place = Place::read(id.into_inner(), entry)?;
+            place.map = place.map.or_else(|| places.default_map.clone());
             for name in &place.names {
                 let owner = *owners.entry(spoken(name)).or_insert(index);
                 if let Some(other) = places.in_order.get(owner) {
@@ -74,6 +91,11 @@ impl Places {
         Ok(places)
     }
 
+    /// The `map` of places that have none of their own.
+    pub fn default_map(&self) -> Option<&str> {
+        self.default_map.as_deref()
+    }
+
     /// In the order of the file.
     pub fn iter(&self) -> impl Iterator<Item = &Place> {
         self.in_order.iter()
@@ -85,11 +107,17 @@ impl Places {
 }
 
 impl Place {
+    /// False for a place that was set on another map, where its pose may mean another spot.
+    pub fn holds_on(&self, map_digest: &str) -> bool {
+        self.map.as_deref().is_none_or(|own| own == ANY_MAP || own == map_digest)
+    }
+
     fn read(id: String, entry: toml::Value) -> Result<Self, SiteError> {
         let refuse = |problem: String| SiteError::Place { id: id.clone(), problem };
-        let Entry { names, x, y, yaw } = entry.try_into().map_err(|error: toml::de::Error| {
-            refuse(error.to_string().trim().replace('\n', " "))
-        })?;
+        let Entry { names, x, y, yaw, map } =
+            entry.try_into().map_err(|error: toml::de::Error| {
+                refuse(error.to_string().trim().replace('\n', " "))
+            })?;
         if let Some((key, value)) =
             [("x", x), ("y", y), ("yaw", yaw)].iter().find(|(_, v)| !v.is_finite())
         {
@@ -99,11 +127,11 @@ impl Place {
             return Err(refuse("`names` needs at least one name, and none may be blank".into()));
         }
         let names = names.iter().map(|name| name.trim().to_owned()).collect();
-        Ok(Self { id, names, pose: Pose::new(x, y, yaw) })
+        Ok(Self { id, names, pose: Pose::new(x, y, yaw), map })
     }
 }
 
 /// What is left of a name when it is said aloud: no case and no spacing.
-fn spoken(name: &str) -> String {
+pub fn spoken(name: &str) -> String {
     name.chars().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect()
 }

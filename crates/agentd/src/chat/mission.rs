@@ -1,7 +1,7 @@
 //! Carries out a plan, one envelope at a time. The first step that does not succeed ends it.
 
 use super::steps::{Planner, Prepared, Work, coordinates};
-use super::{narrate, offer};
+use super::{narrate, offer, teaching};
 use crate::agent::{Agent, lock};
 use crate::api::{CardState, CardStep, Source, StepPhase};
 use crate::body::{Body, Halt, Mission};
@@ -51,6 +51,10 @@ pub fn start(mut card: OpenCard, body: Arc<Body>, plan: Plan) {
             return card.finish(CardState::Refused, refusal);
         }
     };
+    let doubtful = teaching::from_another_map(&card.agent.site(), &body, &plan);
+    if !doubtful.is_empty() {
+        return teaching::ask_about_map(card, &body, plan, doubtful);
+    }
     let (handle, status) = (Arc::new(Mission::default()), body.live());
     let mut state = body.state();
     state.mission = Some(handle.clone());

@@ -8,6 +8,7 @@ mod remarks;
 mod steps;
 pub mod stop;
 mod suggestion;
+mod teaching;
 
 use crate::agent::Agent;
 use crate::api::{Card, CardState, ChatRequest, Source, Understood};
@@ -34,7 +35,7 @@ pub fn accept(
     let received = Instant::now();
     let ChatRequest { text, body_id, reply_to, .. } = request;
     let body = agent.body(body_id.as_deref())?;
-    let reading = agent.site().grammar.understand(&text, &body.state().context);
+    let reading = teaching::understand(agent, &body, &text);
     if !matches!(reading, Reading::Stop { .. }) {
         check_text(&text)?;
         agent.admit()?;
@@ -64,7 +65,7 @@ pub fn accept(
         card.show(CardState::Pending, String::new());
         unless_voided(card, body, caught_up, move |mut card, body, ()| {
             card.card.understood.reading =
-                card.agent.site().grammar.understand(&card.card.text, &body.state().context);
+                teaching::understand(&card.agent, &body, &card.card.text);
             act(card, body, reply_to, received);
         });
     } else {
@@ -119,6 +120,7 @@ fn act(mut card: OpenCard, body: Arc<Body>, reply_to: Option<String>, received: 
             let meant = |offer: &Offer| reply_to.is_none_or(|id| id == offer.card_id);
             confirm(card, body, offer.filter(meant), yes);
         }
+        Reading::Edit(edit) => teaching::begin(card, body, edit),
         Reading::Question(question) => answer(card, body, question),
         Reading::Ask(clarification) => {
             let question = remarks::ask_back(&places.site, lang, &clarification);
@@ -143,7 +145,7 @@ fn reply(card: OpenCard, body: &Body, (state, mut text): (CardState, String)) {
 
 fn offer(card: &OpenCard, body: &Body, plan: Plan) {
     let expires = Instant::now() + OFFER_STANDS;
-    body.state().offer = Some(Offer { card_id: card.card.id.clone(), plan, expires });
+    body.state().offer = Some(Offer { card_id: card.card.id.clone(), plan, edit: None, expires });
 }
 
 fn confirm(mut card: OpenCard, body: Arc<Body>, offer: Option<Offer>, yes: bool) {
@@ -152,9 +154,10 @@ fn confirm(mut card: OpenCard, body: Arc<Body>, offer: Option<Offer>, yes: bool)
         return reply(card, &body, (CardState::Refused, phrase!(lang, "ask.nothing_offered")));
     };
     card.card.understood.answers = Some(offer.card_id);
-    match yes {
-        true => mission::start(card, body, offer.plan),
-        false => reply(card, &body, (CardState::Answered, phrase!(lang, "ask.declined"))),
+    match (yes, offer.edit) {
+        (true, None) => mission::start(card, body, offer.plan),
+        (true, Some(edit)) => teaching::confirmed(card, body, edit, offer.plan),
+        (false, _) => reply(card, &body, (CardState::Answered, phrase!(lang, "ask.declined"))),
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod monitor;
 pub mod openapi;
+mod places;
 mod stream;
 
 use crate::agent::Agent;
@@ -32,6 +33,9 @@ pub async fn serve(listener: TcpListener, agent: Arc<Agent>, token: Token) -> st
         .route("/v1/chat", post(chat))
         .route("/v1/history", get(history))
         .route("/v1/stream", get(stream::open))
+        .route("/v1/places", get(places::list).post(places::edit))
+        .route("/v1/places/import", post(places::import))
+        .route("/v1/bodies/{id}/zones", get(places::zones))
         .route("/v1/status", get(status))
         .route("/v1/bodies/{id}/map.png", get(map))
         .route("/metrics", get(monitor::metrics))

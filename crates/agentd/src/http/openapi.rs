@@ -1,6 +1,9 @@
 //! The OpenAPI document of agentd's API.
 
-use crate::api::{ChatAnswer, ChatRequest, Event, History, Status};
+use crate::api::{ChatAnswer, ChatRequest, Event, History, PlaceList, Status};
+use contracts::api::ZoneOutline;
+use places::import::{Options, Report};
+use places::{Edit, Edited};
 use crate::record::Page;
 use serde_json::Value;
 use service::openapi::{Document, JSON, LINES};
@@ -19,6 +22,15 @@ pub fn document() -> Value {
     api.add("GET /v1/stream", "Follow the conversation and the bodies")
         .query::<super::stream::Options>()
         .gives::<Event>("200", LINES, "One event a line, without end");
+    api.add("GET /v1/places", "List the places").gives::<PlaceList>("200", JSON, "In file order");
+    api.add("POST /v1/places", "Teach, rename, alias, delete or bind a place")
+        .query::<super::places::Whose>()
+        .takes::<Edit>()
+        .gives::<Edited>("200", JSON, "The edit is saved and in use");
+    api.add("POST /v1/places/import", "Preview or import the CSV or YAML file that is the body")
+        .query::<Options>()
+        .gives::<Report>("200", JSON, "What each place of the file does, or would do");
+    api.add("GET /v1/bodies/{id}/zones", "Get a body's zones").gives::<Vec<ZoneOutline>>("200", JSON, "Their outlines");
     api.add("GET /v1/status", "Read agentd's state").gives::<Status>("200", JSON, "The status");
     api.add("GET /v1/bodies/{id}/map.png", "Get a body's map").gives::<String>(
         "200",

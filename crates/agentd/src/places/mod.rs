@@ -1,11 +1,13 @@
 //! The named places and the grammar built on them, kept in step with their file.
 
+pub mod edits;
 pub mod keeper;
 
 use crate::agent::Agent;
 use crate::api::{Event, Place};
+use contracts::api::BodyStatus;
 use contracts::{Home, Pose};
-use keeper::Keeper;
+use keeper::{Keeper, Request};
 use language::{Grammar, Lang, PlaceNames};
 use std::collections::HashMap;
 use std::os::unix::fs::MetadataExt;
@@ -59,6 +61,8 @@ pub struct Loaded {
     /// Why `site` is not what the file says.
     pub problem: Option<String>,
     stamp: Stamp,
+    /// Read before any body had a map.
+    mapless: bool,
 }
 
 impl Loaded {
@@ -71,14 +75,18 @@ pub struct Source {
     path: PathBuf,
     keeper: Mutex<Keeper>,
     loaded: watch::Sender<Loaded>,
+    /// The first body to have a map, and that map's digest now.
+    map: watch::Sender<Option<(String, String)>>,
 }
 
 impl Source {
     /// A home without the file has no places yet; a broken file is an error.
     pub async fn open(home: &Home) -> anyhow::Result<Self> {
-        let empty = Loaded { site: Arc::new(Site::new(Vec::new())), problem: None, stamp: None };
+        let site = Arc::new(Site::new(Vec::new()));
+        let empty = Loaded { site, problem: None, stamp: None, mapless: false };
         let keeper = Mutex::new(Keeper::start()?);
-        let source = Self { path: home.places(), keeper, loaded: watch::Sender::new(empty) };
+        let (loaded, map) = (watch::Sender::new(empty), watch::Sender::new(None));
+        let source = Self { path: home.places(), keeper, loaded, map };
         source.reload().await;
         source.current().problem.map_or(Ok(source), |problem| Err(anyhow::anyhow!(problem)))
     }
@@ -93,20 +101,36 @@ impl Source {
     }
 
     pub fn is_stale(&self) -> bool {
-        self.stamp() != self.loaded.borrow().stamp
+        let loaded = self.loaded.borrow();
+        self.stamp() != loaded.stamp || loaded.mapless && self.map.borrow().is_some()
     }
 
-    /// Whether the file had changed.
+    /// A place that names no map is bound to the first that it is seen with.
+    pub fn note_map(&self, body: &BodyStatus) {
+        let Some(map) = &body.map else { return };
+        self.map.send_if_modified(|known| {
+            let news =
+                known.as_ref().is_none_or(|(id, old)| *id == body.body_id && *old != map.digest);
+            if news {
+                *known = Some((body.body_id.clone(), map.digest.clone()));
+            }
+            news
+        });
+    }
+
+    /// Whether the places may have changed.
     async fn reload(&self) -> bool {
         let mut keeper = self.keeper.lock().await;
-        let (stamp, old) = (self.stamp(), self.current());
-        if stamp == old.stamp {
+        if !self.is_stale() {
             return false;
         }
-        self.loaded.send_replace(match keeper.read().await {
-            Ok(places) => Loaded { site: Arc::new(Site::new(places)), problem: None, stamp },
-            Err(problem) => Loaded { site: old.site, problem: Some(problem), stamp },
-        });
+        let map = self.map.borrow().as_ref().map(|(_, digest)| digest.clone());
+        let (stamp, mapless) = (self.stamp(), map.is_none());
+        let (site, problem) = match keeper.ask(&Request::Read { map }).await {
+            Ok(places) => (Arc::new(Site::new(places)), None),
+            Err(problem) => (self.current().site, Some(problem.message)),
+        };
+        self.loaded.send_replace(Loaded { site, problem, stamp, mapless });
         true
     }
 }
@@ -127,8 +151,10 @@ pub async fn refresh(agent: &Arc<Agent>) {
 }
 
 pub async fn watch(agent: Arc<Agent>) {
+    let mut map = agent.places.map.subscribe();
+    map.mark_changed();
     loop {
-        tokio::time::sleep(LOOK_EVERY).await;
+        let _ = tokio::time::timeout(LOOK_EVERY, map.changed()).await;
         refresh(&agent).await;
     }
 }

@@ -2,12 +2,12 @@
 
 use super::{json_line, local_time, reader, stream};
 use crate::context::Context;
+use crate::context::columns;
 use anyhow::Result;
 use contracts::{FinalState, Receipt, Timestamp, printable};
 use jiff::{Span, ZonedDateTime, civil::DateTime, tz::TimeZone};
 use ledger::Filter;
 use std::io::{self, BufWriter, Write};
-use unicode_width::UnicodeWidthStr;
 
 const PAGE: usize = 50;
 
@@ -124,14 +124,5 @@ pub fn cells(receipt: &Receipt) -> [String; 7] {
 }
 
 pub fn write_table(out: &mut impl Write, rows: &[[String; 7]]) -> io::Result<()> {
-    let headings = HEADINGS.map(String::from);
-    let table = || [&headings].into_iter().chain(rows);
-    let widths: [usize; 7] =
-        std::array::from_fn(|column| table().map(|row| row[column].width()).max().unwrap_or(0));
-    for row in table() {
-        let pad =
-            |(cell, width): (&String, usize)| cell.clone() + &" ".repeat(width + 2 - cell.width());
-        writeln!(out, "{}", row.iter().zip(widths).map(pad).collect::<String>().trim_end())?;
-    }
-    Ok(())
+    out.write_all(columns(HEADINGS, rows.iter().cloned()).as_bytes())
 }

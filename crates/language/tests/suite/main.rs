@@ -3,6 +3,7 @@
 mod corpora;
 mod properties;
 mod readings;
+mod teaching;
 
 use language::corpus::Case;
 use language::{Grammar, PlaceNames, Reading};
