@@ -36,6 +36,8 @@ fn every_place_of_the_office_can_be_reached() {
     let mut site = Site::empty();
     up(&mut site, &["--site", "office"]);
     visit_every_place(&site);
+    site.process = None;
+    assert!(site.run(&["doctor"]).stdout.contains("lounge is"));
 }
 
 #[test]

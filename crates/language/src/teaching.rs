@@ -86,7 +86,9 @@ pub fn check_name(name: &str) -> Result<(), NameFault> {
         alone.understand(&format!("{verb}{name}"), &context),
         Reading::Plan(plan) if matches!(plan.steps[..], [Step::Goto { .. }])
     );
-    let usable = goes_there && !words_in(&plain).within(taken) && !name.contains(char::is_control);
+    let is_letter = matches!(name.as_bytes(), [letter] if letter.is_ascii_alphabetic());
+    let is_free = is_letter || !words_in(&plain).within(taken);
+    let usable = goes_there && is_free && !name.contains(char::is_control);
     usable.then_some(()).ok_or(NameFault::Unsayable)
 }
 

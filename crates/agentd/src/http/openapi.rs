@@ -1,10 +1,10 @@
 //! The OpenAPI document of agentd's API.
 
 use crate::api::{ChatAnswer, ChatRequest, Event, History, PlaceList, Status};
+use crate::record::Page;
 use contracts::api::ZoneOutline;
 use places::import::{Options, Report};
 use places::{Edit, Edited};
-use crate::record::Page;
 use serde_json::Value;
 use service::openapi::{Document, JSON, LINES};
 
@@ -30,7 +30,11 @@ pub fn document() -> Value {
     api.add("POST /v1/places/import", "Preview or import the CSV or YAML file that is the body")
         .query::<Options>()
         .gives::<Report>("200", JSON, "What each place of the file does, or would do");
-    api.add("GET /v1/bodies/{id}/zones", "Get a body's zones").gives::<Vec<ZoneOutline>>("200", JSON, "Their outlines");
+    api.add("GET /v1/bodies/{id}/zones", "Get a body's zones").gives::<Vec<ZoneOutline>>(
+        "200",
+        JSON,
+        "Their outlines",
+    );
     api.add("GET /v1/status", "Read agentd's state").gives::<Status>("200", JSON, "The status");
     api.add("GET /v1/bodies/{id}/map.png", "Get a body's map").gives::<String>(
         "200",

@@ -94,7 +94,7 @@ fn a_name_must_be_sayable_and_no_stop() {
     let mut wrong = Vec::new();
     for (names, expected) in [
         (
-            "printer|打印机|home|dock1|waypoint0|A|B2|101|R&D|停车场|等候区|left wing|exit|起点|前台",
+            "printer|打印机|home|dock1|waypoint0|A|B|L|A点|B2|101|R&D|停车场|等候区|left wing|exit|起点|前台",
             Ok(()),
         ),
         (

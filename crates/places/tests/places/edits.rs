@@ -68,8 +68,8 @@ fn every_edit_keeps_the_comments_in_every_layout() {
                 format!("gate=gate/门口@1 {desk}"),
             ),
             (
-                json!({"edit": "alias", "place": "desk", "name": "a\"b"}),
-                format!("{door} desk=desk/工位/a\"b@3"),
+                json!({"edit": "alias", "place": "desk", "name": "hot\"desk"}),
+                format!("{door} desk=desk/工位/hot\"desk@3"),
             ),
             (json!({"edit": "unalias", "name": "门口"}), format!("door=door@1 {desk}")),
             (json!({"edit": "unalias", "name": "door"}), format!("门口=门口@1 {desk}")),
