@@ -50,6 +50,23 @@ fn check_format(found: Option<i64>) -> Result<(), String> {
     }
 }
 
+/// Names a character that looks right and is not, since the parser only points at it.
+fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {
+    toml::from_str(text).map_err(|error| {
+        let before = &text[..text.floor_char_boundary(error.span().map_or(0, |span| span.start))];
+        let line = text[before.rfind('\n').map_or(0, |end| end + 1)..].lines().next();
+        let odd =
+            |c: &char| !c.is_ascii() && (c.is_whitespace() || "“”‘’，＝［］【】−".contains(*c));
+        let hint = line.and_then(|line| line.chars().find(odd)).map(|c| {
+            format!(
+                "; the line holds \"{c}\" (U+{:04X}) where TOML needs plain ASCII",
+                u32::from(c)
+            )
+        });
+        error.to_string().trim_end().to_owned() + &hint.unwrap_or_default()
+    })
+}
+
 fn read_text(path: &Path, limit_bytes: u64) -> Result<String, SiteError> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)

@@ -1,6 +1,6 @@
 //! Named poses, as kept in `semantic-places.toml`.
 
-use crate::{SiteError, check_format, read_text};
+use crate::{SiteError, check_format, parse_toml, read_text};
 use contracts::Pose;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -66,8 +66,7 @@ impl Places {
                 "it is over the limit of {MAX_FILE_BYTES} bytes"
             )));
         }
-        let file: File =
-            toml::from_str(text).map_err(|error| SiteError::Places(error.to_string()))?;
+        let file: File = parse_toml(text).map_err(SiteError::Places)?;
         check_format(file.format).map_err(SiteError::Places)?;
         let mut entries: Vec<_> = file.places.into_iter().collect();
         entries.sort_by_key(|(id, _)| id.span().start);

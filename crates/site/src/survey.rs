@@ -1,6 +1,6 @@
 //! Finds a start and a few places on a map that has none.
 
-use crate::{Bundled, Fit, Map};
+use crate::{Bundled, DEFAULT_PLACES, Fit, Map, Place, Places};
 use contracts::Pose;
 
 const STEP_M: f64 = 0.2;
@@ -24,6 +24,11 @@ impl Map {
     pub fn survey(&self) -> Option<Survey> {
         CLEARANCES_M.into_iter().find_map(|clearance_m| Lattice::new(self, clearance_m).survey())
     }
+}
+
+fn arena_place(id: &str) -> Place {
+    let places = Places::parse(DEFAULT_PLACES).expect("the bundled places parse");
+    places.get(id).expect("the arena has this place").clone()
 }
 
 struct Lattice<'a> {
@@ -80,6 +85,12 @@ impl<'a> Lattice<'a> {
         };
         let start = nearest(&area, Bundled::Arena.spawn())?;
         let spawn = self.pose(start);
+        let usual = |id: &str| {
+            let at = arena_place(id).pose;
+            let is_near = |(point, _): &(usize, usize)| self.pose(*point).distance_to(at) < STEP_M;
+            let fits = self.map.fit(at.x, at.y, CLEARANCES_M[0]) == Fit::Fits;
+            (fits && area.iter().any(is_near)).then_some(at)
+        };
 
         let mut around = self.flood(&mut self.open.clone(), start);
         around.retain(|(_, steps)| *steps <= FARTHEST_STEPS);
@@ -88,6 +99,17 @@ impl<'a> Lattice<'a> {
         let middle = Pose::new(mean(|at| at.x), mean(|at| at.y), 0.0);
         let corner =
             poses().max_by_key(|at| (is_roomy(*at), (at.distance_to(spawn) * 1e3) as u64))?;
+        // Nav2's TurtleBot world is one of the maps on which the arena's places hold.
+        if let [Some(spawn), Some(charger), Some(center)] =
+            ["spawn", "charger", "center"].map(usual)
+        {
+            return Some(Survey {
+                spawn,
+                charger,
+                center,
+                corner: usual("corner_1").unwrap_or(corner),
+            });
+        }
         // Each place is a trip away from those before it, where the area allows.
         let mut apart = |from: Pose, wanted: Pose| {
             around.retain(|(point, _)| self.pose(*point).distance_to(from) > 0.75);
@@ -102,7 +124,6 @@ impl Survey {
     /// The text of a `semantic-places.toml` with the arena's names.
     pub fn places(&self) -> String {
         let Self { spawn, charger, center, corner } = self;
-        let arena = crate::Places::parse(crate::DEFAULT_PLACES).expect("the bundled places parse");
         let mut text = String::from(
             "# Named poses in the map frame: metres, and radians counter-clockwise from +x.\n\
              # These four are examples, put in open space on the map.\nformat = 1\n",
@@ -110,7 +131,7 @@ impl Survey {
         for (id, Pose { x, y, yaw }) in
             [("spawn", spawn), ("center", center), ("charger", charger), ("corner_1", corner)]
         {
-            let names = &arena.get(id).expect("the arena has these places").names;
+            let names = arena_place(id).names;
             text += &format!(
                 "\n[places.{id}]\nnames = {names:?}\nx = {x:?}\ny = {y:?}\nyaw = {yaw:?}\n"
             );

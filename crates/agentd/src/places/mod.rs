@@ -87,7 +87,8 @@ impl Source {
         let keeper = Mutex::new(Keeper::start()?);
         let (loaded, map) = (watch::Sender::new(empty), watch::Sender::new(None));
         let source = Self { path: home.places(), keeper, loaded, map };
-        source.reload().await;
+        // No thread may start before agentd is confined.
+        source.reload(async |places| Site::new(places)).await;
         source.current().problem.map_or(Ok(source), |problem| Err(anyhow::anyhow!(problem)))
     }
 
@@ -119,7 +120,7 @@ impl Source {
     }
 
     /// Whether the places may have changed.
-    async fn reload(&self) -> bool {
+    async fn reload<F: Future<Output = Site>>(&self, index: impl FnOnce(Vec<Place>) -> F) -> bool {
         let mut keeper = self.keeper.lock().await;
         if !self.is_stale() {
             return false;
@@ -127,7 +128,7 @@ impl Source {
         let map = self.map.borrow().as_ref().map(|(_, digest)| digest.clone());
         let (stamp, mapless) = (self.stamp(), map.is_none());
         let (site, problem) = match keeper.ask(&Request::Read { map }).await {
-            Ok(places) => (Arc::new(Site::new(places)), None),
+            Ok(places) => (Arc::new(index(places).await), None),
             Err(problem) => (self.current().site, Some(problem.message)),
         };
         self.loaded.send_replace(Loaded { site, problem, stamp, mapless });
@@ -139,7 +140,12 @@ impl Source {
 pub async fn refresh(agent: &Arc<Agent>) {
     let agent = agent.clone();
     let reload = tokio::spawn(async move {
-        if agent.places.reload().await {
+        // A stop must not wait while thousands of names are indexed.
+        let aside = |places| async {
+            let indexing = tokio::task::spawn_blocking(|| Site::new(places));
+            indexing.await.expect("indexing names does not panic")
+        };
+        if agent.places.reload(aside).await {
             let loaded = agent.places.current();
             if let Some(problem) = &loaded.problem {
                 tracing::warn!(problem, "keeping the old places");

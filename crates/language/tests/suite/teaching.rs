@@ -1,5 +1,6 @@
 //! Sentences that edit places, and names that places may have.
 
+use language::corpus::Case;
 use language::{NameFault, NameKey, PlaceEdit, Reading, check_name};
 
 use crate::{grammar_with, read};
@@ -118,4 +119,28 @@ fn a_name_must_be_sayable_and_no_stop() {
     assert_eq!(NameKey::of("1号角"), NameKey::of("一號角"));
     assert_eq!(NameKey::of("Desk_3"), NameKey::of("desk three"));
     assert_ne!(NameKey::of("desk 3"), NameKey::of("desk 4"));
+}
+
+fn assert_none_edits(lines: &str) {
+    let grammar = grammar_with(&[]);
+    let cases = lines.lines().map(|line| serde_json::from_str::<Case>(line).unwrap());
+    let (count, edits) =
+        (lines.lines().count(), cases.filter(|it| grammar.place_edit(&it.text).is_some()));
+    assert!(count > 90);
+    assert_eq!(edits.map(|case| case.text).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn no_sentence_of_the_regression_sets_edits_a_place() {
+    assert_none_edits(include_str!("../data/dev.jsonl"));
+    assert_none_edits(include_str!("../data/set1.jsonl"));
+    assert_none_edits(include_str!("../data/set2.jsonl"));
+    assert_none_edits(include_str!("../data/set3.jsonl"));
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn no_sentence_for_another_assistant_edits_a_place() {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/language/public-zh.jsonl");
+    assert_none_edits(&std::fs::read_to_string(file).unwrap());
 }

@@ -62,9 +62,18 @@ const FIELDS: [(&str, Field); 11] = [
     ("frame frameid 坐标系", Field::Frame),
 ];
 
+/// Digits and signs as a Chinese keyboard or a word processor types them, made ASCII.
+fn narrow(c: char) -> char {
+    match c {
+        '\u{ff01}'..='\u{ff5e}' => char::from_u32(c as u32 - 0xfee0).unwrap_or(c),
+        '−' => '-',
+        _ => c,
+    }
+}
+
 /// Lower case, without spaces and signs.
 pub fn plain(heading: &str) -> String {
-    let kept = heading.chars().filter(|c| c.is_alphanumeric() || *c == '°');
+    let kept = heading.chars().map(narrow).filter(|c| c.is_alphanumeric() || *c == '°');
     kept.flat_map(char::to_lowercase).collect()
 }
 
@@ -73,6 +82,11 @@ fn without_unit(text: &str) -> impl Iterator<Item = (&str, Option<Unit>)> {
     let units = UNITS.iter().flat_map(|(words, unit)| words.split(' ').map(|word| (word, *unit)));
     let cut = units.filter_map(|(word, unit)| Some((text.strip_suffix(word)?, Some(unit))));
     [(text, None)].into_iter().chain(cut)
+}
+
+/// A cell that holds only a unit, such as "(mm)".
+pub fn unit(cell: &str) -> Option<Unit> {
+    without_unit(&plain(cell)).find_map(|(stem, unit)| unit.filter(|_| stem.is_empty()))
 }
 
 /// What a heading such as "X (m)" or "yaw_deg" stands for.
@@ -97,7 +111,7 @@ impl Entry {
         self.cells.iter().filter(move |((it, _), _)| *it == field).map(|(_, text)| text.as_str())
     }
 
-    fn names(&self, position: usize) -> Vec<String> {
+    fn names(&self, position: usize, notes: &mut BTreeSet<String>) -> Vec<String> {
         let aliases = self
             .all(Field::Aliases)
             .flat_map(|cell| cell.split([',', ';', '|', '，', '；', '、', '\n']));
@@ -113,6 +127,7 @@ impl Entry {
             }
         }
         if names.is_empty() {
+            notes.insert("A place with no name is called by its number in the file.".into());
             names.push(format!("waypoint {position}"));
         }
         names
@@ -125,7 +140,8 @@ impl Entry {
         if cells.next().is_some() {
             return Err(format!("{name} is given twice"));
         }
-        let typed = text.trim_start_matches('\'').replace('−', "-").to_lowercase();
+        let typed =
+            text.trim_start_matches('\'').chars().map(narrow).collect::<String>().to_lowercase();
         let could_be_thousands = typed.split_once(',').is_some_and(|(whole, part)| {
             whole.trim_start_matches('-') != "0"
                 && part.chars().take_while(char::is_ascii_digit).count() == 3
@@ -218,7 +234,7 @@ pub fn resolve(
     }
     let candidates = entries.iter().zip(1..).map(|(entry, position)| {
         let pose = entry.pose(angles, &mut notes).map_err(|why| format!("{}: {why}", entry.at))?;
-        Ok(Candidate { at: entry.at.clone(), names: entry.names(position), pose })
+        Ok(Candidate { at: entry.at.clone(), names: entry.names(position, &mut notes), pose })
     });
     let places = candidates.collect::<Result<_, String>>()?;
     Ok(Found { format: format.into(), notes: notes.into_iter().collect(), places })

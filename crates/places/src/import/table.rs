@@ -1,10 +1,12 @@
 //! CSV as spreadsheets save it: commas, semicolons or tabs, and perhaps a title above the header.
 
-use super::entry::{Entry, Field, Label, Read, label};
+use super::entry::{Entry, Field, Label, Read, label, plain, unit};
 use csv::{Reader, ReaderBuilder, StringRecord, Trim};
 use std::collections::BTreeSet;
 
 const ROWS_ABOVE_HEADER: usize = 30;
+const SUMS: [&str; 9] =
+    ["total", "totals", "grandtotal", "subtotal", "sum", "average", "合计", "总计", "小计"];
 
 /// `None` for text with no header.
 pub fn read(text: &str) -> Option<Read> {
@@ -29,7 +31,7 @@ fn is_header(row: &StringRecord, text: &str) -> bool {
 }
 
 fn rows(mut reader: Reader<&[u8]>, header: &StringRecord, text: &str, delimiter: u8) -> Read {
-    let labels: Vec<Option<Label>> = header.iter().map(label).collect();
+    let mut labels: Vec<Option<Label>> = header.iter().map(label).collect();
     let is_name = |field| matches!(field, Field::Name | Field::Aliases | Field::Id);
     let ignored: Vec<&str> =
         header.iter().filter(|it| !it.is_empty() && label(it).is_none()).collect();
@@ -37,7 +39,8 @@ fn rows(mut reader: Reader<&[u8]>, header: &StringRecord, text: &str, delimiter:
     if !named && !ignored.iter().all(|heading| heading.eq_ignore_ascii_case("z")) {
         return Err(format!("no column is headed \"name\"; there are {ignored:?}"));
     }
-    let notes = (!ignored.is_empty()).then(|| format!("These columns are left out: {ignored:?}."));
+    let left_out = format!("These columns are left out: {ignored:?}.");
+    let mut notes = BTreeSet::from_iter((!ignored.is_empty()).then_some(left_out));
 
     let (mut entries, mut line, mut counted) = (Vec::new(), 1, 0);
     for row in reader.records() {
@@ -50,6 +53,18 @@ fn rows(mut reader: Reader<&[u8]>, header: &StringRecord, text: &str, delimiter:
 
         let filled = row.iter().filter(|cell| !cell.is_empty()).count();
         if filled == 0 || row == *header || row.len() == 1 && row[0].starts_with('#') {
+            continue;
+        }
+        if entries.is_empty()
+            && row.iter().all(|cell| plain(cell).is_empty() || unit(cell).is_some())
+        {
+            for (label, cell) in labels.iter_mut().zip(&row) {
+                *label = label.map(|(field, given)| (field, unit(cell).or(given)));
+            }
+            continue;
+        }
+        if row.iter().find(|cell| !cell.is_empty()).is_some_and(|it| SUMS.contains(&&*plain(it))) {
+            notes.insert(format!("Line {line} is taken for a sum, and left out."));
             continue;
         }
         if row.iter().skip(labels.len()).any(|cell| !cell.is_empty()) {
@@ -66,5 +81,5 @@ fn rows(mut reader: Reader<&[u8]>, header: &StringRecord, text: &str, delimiter:
         }
         entries.push(Entry { at: format!("line {line}"), cells, decimal_comma: delimiter == b';' });
     }
-    Ok(("CSV", entries, BTreeSet::from_iter(notes)))
+    Ok(("CSV", entries, notes))
 }

@@ -24,6 +24,7 @@ const DOOR: &str = "door (1.50, -2.00, 1.57 rad)";
 fn tables_read_the_same_however_they_were_saved() {
     let same = [
         "name,x,y,yaw\ndoor,1.5,-2,1.5708",
+        "name,Ｘ,y,yaw\n-,(cm),m,°\ndoor,１５０,－２,90\nTotal,150,-2,90",
         "\u{feff}Name , X (m), Y [m], Yaw (°)\r\n\r\n\"door\", 1.5 ,−2,90\r\n,,,\r\n",
         "sep=;\nname;x;y;theta\rdoor;1,500;-2;1,5708\r",
         "Floor 2\t\t\nExported: today\nY\tX\tLocation\theading_deg\tnote\n-2\t1.5\tdoor\t450\tby the lift",
@@ -134,6 +135,7 @@ fn doubtful_yaml_names_the_place_and_the_cause() {
         ("a: {x: 1, y: 2}\nb: {latitude: 1, longitude: 2}", "b: it needs both x and y"),
         ("a: {pose: [1, 2, 0], orientation: [0.5, 0.5, 0.5, 0.5]}", "turn on the floor"),
         ("a: [1, 2]\na: [3, 4]", "duplicate"),
+        ("a:\n  x:\u{a0}1\n  y: 2", "line 2 holds a space"),
         ("a: [1, 2", "line 1"),
         (&"[".repeat(10_000), "neither"),
     ];

@@ -2,7 +2,7 @@
 
 use super::{Mask, Point, Polygon, Rule, Shape, Zone, Zones};
 use crate::map::OCCUPIED;
-use crate::{Map, SiteError, check_format, read_text};
+use crate::{Map, SiteError, check_format, parse_toml, read_text};
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
@@ -54,8 +54,12 @@ impl Zones {
         if path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
             return Ok(Self::default());
         }
-        let file: File = toml::from_str(&read_text(path, MAX_FILE_BYTES)?)
-            .map_err(|error| SiteError::in_file(path, error))?;
+        let text = read_text(path, MAX_FILE_BYTES)?;
+        if text.trim_start_matches('\u{feff}').trim().is_empty() {
+            let problem = "is empty, as after a failed save; if there are no zones, delete it";
+            return Err(SiteError::in_file(path, problem));
+        }
+        let file: File = parse_toml(&text).map_err(|error| SiteError::in_file(path, error))?;
         check_format(file.format).map_err(|problem| SiteError::in_file(path, problem))?;
 
         let folder = path.with_file_name("");

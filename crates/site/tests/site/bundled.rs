@@ -16,6 +16,7 @@ fn every_place_of_the_office_has_room_outside_its_zone() {
 
 #[test]
 fn a_survey_keeps_to_the_largest_open_area() {
+    assert_eq!(Map::arena().survey().unwrap().spawn, Bundled::Arena.spawn());
     // A wall at x = -1 shuts the arena's spawn into the smaller part.
     let mut grid = Map::arena().grid().clone();
     grid.cells.chunks_mut(grid.width as usize).for_each(|row| row[48] = 100);

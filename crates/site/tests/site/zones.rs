@@ -112,6 +112,9 @@ fn a_speed_mask_is_scaled_as_nav2_scales_it() {
 fn faults_name_the_zone_and_the_cause() {
     for (text, cause) in [
         ("format = 2", "format is 2"),
+        ("\n", "is empty"),
+        ("format =\u{a0}1", "U+00A0"),
+        ("[keep_out.a]\npolygon = [[0，0]]", "U+FF0C"),
         (&format!("[keepout.a]\n{SQUARE}"), "keep_out"),
         ("[keep_out.a]", "either `polygon` or `mask`"),
         ("[keep_out.a]\npolygon = [[0,0],[1,0],[0,1],[1,1]]", "in order around"),

@@ -14,8 +14,12 @@ impl Node {
     pub fn parse(text: &str) -> Result<Vec<Self>, String> {
         // A place may be called "N" or "off".
         let options = serde_saphyr::options! { strict_booleans: true };
-        serde_saphyr::from_multiple_with_options(text, options)
-            .map_err(|error| error.without_snippet().to_string())
+        serde_saphyr::from_multiple_with_options(text, options).map_err(|error| {
+            let odd = text.lines().position(|line| line.contains(['\u{a0}', '\u{3000}']));
+            let hint = odd
+                .map(|index| format!("; line {} holds a space that is not a plain one", index + 1));
+            error.without_snippet().to_string() + &hint.unwrap_or_default()
+        })
     }
 
     pub fn pairs(&self) -> &[(String, Node)] {
