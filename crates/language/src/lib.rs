@@ -22,10 +22,10 @@ pub use places::PlaceNames;
 use places::Places;
 pub use plan::{Manner, MoveDirection, Plan, Speed, Step, TurnDirection};
 pub use reading::{Clarification, Draft, Lang, Limit, Question, Reading, Reason};
+pub use teaching::{MAX_NAME_CHARACTERS, NameFault, NameKey, PlaceEdit, check_name};
 use text::slips::{fits, respellings};
 use text::tokens::{Token, tokenise, words_in};
 use text::word::{PADDING, PAUSES, STOPS, Word, words};
-pub use teaching::{MAX_NAME_CHARACTERS, NameFault, NameKey, PlaceEdit, check_name};
 
 /// The longest utterance that can be a command. A stop is found at any length.
 pub const MAX_CHARACTERS: usize = 1000;
