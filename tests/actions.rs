@@ -106,18 +106,20 @@ fn every_http_error_has_a_code() {
 }
 
 #[test]
-fn update_streams_are_limited_and_a_closed_one_makes_room() {
+fn agents_have_a_limited_number_of_update_streams() {
     let mut site = Site::empty();
     site.start(&["rosclawd"]);
     let socket = site.socket();
-    let open = || {
-        RUNTIME.block_on(async { socket.request(Method::GET, "/v1/updates").send().await }).unwrap()
+    let open = |http: &Http| {
+        RUNTIME.block_on(async { http.request(Method::GET, "/v1/updates").send().await }).unwrap()
     };
-    let mut streams: Vec<_> = (0..128).map(|_| open()).collect();
+    let mut streams: Vec<_> = (0..128).map(|_| open(&socket)).collect();
     assert!(streams.iter().all(|stream| stream.status() == 200));
-    assert_eq!(open().status(), 429);
+    assert_eq!(open(&socket).status(), 429);
+    let console = Http::at_link(site.run(&["console"]).ok().stdout.trim());
+    assert_eq!(open(&console).status(), 200);
     streams.pop();
-    wait_until("room for a stream", || open().status() == 200);
+    wait_until("room for a stream", || open(&socket).status() == 200);
 }
 
 #[test]

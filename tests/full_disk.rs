@@ -83,7 +83,8 @@ fn on_a_full_disk_rosclawd_still_stops_and_still_starts() {
     site.kill();
     fill(&site);
     site.start_daemon("SIMULATION");
-    site.sim().wait_until_still();
+    site.wait_until_ready();
+    site.sim().assert_still();
     assert!(site.sim().state().pose.x < 0.5);
 
     site.sim().fault("preempt", serde_json::json!([2.2, 1.6, 0.0]));

@@ -3,11 +3,11 @@
 use super::{Answer, Api, MaybeQuery, Shared, aside, read_query};
 use crate::{core::Core, link::Instruction, writer::unreadable};
 use axum::body::{Body, Bytes};
-use axum::extract::Path;
+use axum::extract::{Extension, Path};
 use axum::http::{StatusCode, header};
 use axum::{Json, response::IntoResponse};
 use contracts::api::{BodyStatus, CapabilityInfo, Status, Update, Utterance, ZoneOutline};
-use contracts::{Now, Receipt, code};
+use contracts::{Caller, Now, Receipt, code};
 use gate::Gate;
 use ledger::{Filter, Reader};
 use serde::Deserialize;
@@ -94,8 +94,13 @@ pub struct UpdateQuery {
     scene: bool,
 }
 
-pub async fn updates(api: Shared, query: MaybeQuery<UpdateQuery>) -> Answer<impl IntoResponse> {
-    if api.core.updates.receiver_count() >= MAX_STREAMS {
+pub async fn updates(
+    api: Shared,
+    agent: Option<Extension<Caller>>,
+    query: MaybeQuery<UpdateQuery>,
+) -> Answer<impl IntoResponse> {
+    // Agents must not be able to crowd out the operator's console.
+    if agent.is_some() && api.core.updates.receiver_count() >= MAX_STREAMS {
         let message = format!("{MAX_STREAMS} update streams are open.");
         return Err(code::OVERLOADED.because(message).into());
     }
