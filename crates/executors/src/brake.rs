@@ -10,7 +10,11 @@ use std::{slice, time::Duration};
 const REPEAT_EVERY: Duration = millis(50);
 /// A lane that answers nothing for this long may be stuck behind a dead server.
 const BLOCKED_AFTER: Duration = millis(1500);
-const MAX_UNANSWERED: usize = 12;
+/// On some bridges each unanswered call is a thread that polls for ever, even after its socket
+/// has closed, and enough of them choke the bridge. So few are left open, and a lane that stays
+/// silent is given twice as long each time.
+const MAX_UNANSWERED: usize = 2;
+const MAX_DOUBLINGS: u32 = 2;
 /// With no result to go by, this much quiet shows that no goal is running or about to start.
 /// A cancel has been seen to miss a goal for 135 ms, and a bridge waits 1 s for an absent server.
 const QUIET: Duration = millis(1500);
@@ -20,6 +24,8 @@ const LANES: [Lane; 3] = [Lane::StopNavigator, Lane::StopController, Lane::StopB
 struct Unanswered {
     calls: usize,
     since: Moment,
+    /// How often the lane has been replaced since its last answer.
+    doublings: u32,
 }
 
 #[derive(Default)]
@@ -79,7 +85,7 @@ impl Brake {
     ) {
         let Some(index) = LANES.iter().position(|it| *it == lane) else { return };
         let waiting = &mut self.unanswered[index];
-        *waiting = Unanswered { calls: waiting.calls.saturating_sub(1), since: now };
+        *waiting = Unanswered { calls: waiting.calls.saturating_sub(1), since: now, doublings: 0 };
         self.answered = true;
         match answer.ok().and_then(Payload::read::<msg::CancelGoalResponse>) {
             Some(answer) if !answer.goals_canceling.is_empty() => self.quiet_since = None,
@@ -90,8 +96,9 @@ impl Brake {
 
     pub fn advance(&mut self, robot: &mut Robot, now: Moment) {
         for (lane, waiting) in LANES.into_iter().zip(&mut self.unanswered) {
-            if waiting.calls > 0 && now >= waiting.since + BLOCKED_AFTER {
-                waiting.calls = 0;
+            if waiting.calls > 0 && now >= waiting.since + BLOCKED_AFTER * (1 << waiting.doublings)
+            {
+                (waiting.calls, waiting.doublings) = (0, MAX_DOUBLINGS.min(waiting.doublings + 1));
                 robot.wire.replace(lane);
             }
         }

@@ -84,13 +84,16 @@ impl Driver {
                     wire.send(lane, &frame);
                 }
                 wire.advertise(lane, &names.initial_pose_topic, POSE_WITH_COVARIANCE);
+                // After subscribing: a bridge that sees its own latched publisher first is deaf
+                // to everyone else's limits.
+                wire.advertise(lane, &names.speed_limit_topic, speed_limit::TYPE);
                 if names.relay_chat {
                     wire.advertise(lane, &names.reply_topic, STRING);
                     wire.advertise(lane, &names.echo_topic, STRING);
                 }
                 self.robot.probe.forget();
             }
-            Lane::Goal => wire.advertise(lane, &names.speed_limit_topic, speed_limit::TYPE),
+
             Lane::Probe => self.robot.probe.lane_reopened(),
             _ => {}
         }
