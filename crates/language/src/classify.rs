@@ -25,6 +25,8 @@ pub(crate) fn other(tokens: &[Token]) -> Reading {
     let moves = said.any(words![Go, Move, GoTo, Turn, Return, Patrol, Via, Toward, To, Charger]);
     let asks = said.any(words![Wh, WhereIs, HowFar])
         || said.any(words![Ma, QuestionMark]) && !said.any(words![Modal, Please]);
+    // Nobody is to be found where they are not, or have left.
+    let place = place.filter(|_| !said.any(words![Not, From, Left]) || asks);
     Reading::NoMotion(match place {
         _ if said.has(Approval) => Reason::ClaimsApproval,
         Some(place) if said.has(At) && !moves && !said.any(words![If, Not]) && said.has(Remark) => {

@@ -11,7 +11,10 @@ pub(super) fn arrange(clauses: Vec<Clause>) -> Option<Vec<Clause>> {
     while let Some(mut clause) = clauses.next() {
         let is_final = clauses.as_slice().is_empty();
         let joined = clause.link == Words::default() && !done.is_empty();
-        let in_sequence = clause.link.has(Then) || done.last().is_none_or(|last| last.has(Arrive));
+        let next = clauses.as_slice().first();
+        let in_sequence = clause.link.has(Then)
+            || clause.has(First) && clause.marks.any(words![Arrive, There])
+            || done.last().is_none_or(|last| last.has(Arrive));
         if clause.has(Beforehand) || clause.has(Before) && !joined && (done.is_empty() || !is_final)
         {
             // "去厨房，去之前先左转" speaks of the same trip twice.
@@ -41,6 +44,9 @@ pub(super) fn arrange(clauses: Vec<Clause>) -> Option<Vec<Clause>> {
             && (joined || is_final);
         let arrival_first =
             clause.has(Arrive) && joined && is_final && !clause.marks.any(words![Wait, Stop]);
+        if leaves_order_open(&clause, done.last(), next, after, deferred.is_some()) {
+            return None;
+        }
         if deferred.is_none() && (via || after || arrival_first || clause.has(Earlier)) {
             let previous = done.len().checked_sub(1);
             if previous.is_some_and(|i| done[i].has(From)) {
@@ -66,15 +72,40 @@ pub(super) fn arrange(clauses: Vec<Clause>) -> Option<Vec<Clause>> {
             done.push(clause);
         }
         // "Before X, do A and B" may put X after A or after B.
-        if deferred.is_some()
-            && clauses.as_slice().first().is_some_and(|next| next.link == words![And])
-        {
+        if deferred.is_some() && next.is_some_and(|next| next.link == words![And]) {
             continue;
         }
         done.extend(deferred.take());
     }
     done.append(&mut ending);
     deferred.is_none().then_some(done)
+}
+
+/// Whether `clause` could be done at more than one point.
+fn leaves_order_open(
+    clause: &Clause,
+    previous: Option<&Clause>,
+    next: Option<&Clause>,
+    comes_first: bool,
+    before_deferred: bool,
+) -> bool {
+    let (Some(next), moves_up) = (next, comes_first || clause.has(Earlier)) else {
+        // 去厨房和门口，中间等五秒.
+        return clause.has(Earlier)
+            && !clause.has(Via)
+            && previous.is_some_and(|list| list.targets.len() > 1 || list.count.is_some());
+    };
+    let sequel = next.link.has(Then) || next.has(More);
+    // "…after you turn and back up", 去厨房之前先左转再前进, "go to A, via B, then C".
+    moves_up
+        && previous.is_some()
+        && (next.link.has(And) && !next.link.has(Comma) || clause.has(First) && sequel)
+        || before_deferred && clause.has(First) && sequel && !next.link.has(Comma)
+        || clause.has(Via)
+            && !moves_up
+            && clause.link == words![Comma]
+            && previous.is_some()
+            && sequel
 }
 
 fn same_trip(a: &Clause, b: &Clause) -> bool {

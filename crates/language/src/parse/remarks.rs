@@ -128,6 +128,7 @@ fn locates(statement: &[Token], i: usize) -> bool {
                 && [shade::COPULA, shade::PREDICATE, shade::ASPECT].contains(&next.value)
     });
     whole
+        && !words_in(statement).has(Past)
         && previous.is_none_or(|previous| previous.word == At)
         && statement.iter().filter(|token| token.word == At).count() <= 1
 }

@@ -128,6 +128,11 @@ impl Splitter {
                 self.close();
                 self.open.marks.add(Stop);
             }
+            // 往回 is against the last move, whichever way that went.
+            Back if token.han => {
+                self.side(word, next);
+                self.open.marks.add(Opposite);
+            }
             _ if SIDES.has(word) => self.side(word, next),
             _ if DESTINATIONS.has(word) => return self.target(token.target.clone()?),
             Length | Angle | Number | Scale | Time => return self.amount(word, token.value, next),
@@ -194,7 +199,7 @@ impl Splitter {
                 return None;
             }
             (Stop, _) if open.has(Stop) => return None,
-            (Wait | Stop, Some(Kind::Trip)) => open.seconds.is_some(),
+            (Wait | Stop, Some(Kind::Trip)) => open.seconds.is_some() || open.has(Before),
             (Wait | Stop, Some(Kind::Pause)) => open.has_verb() && open.has_slots(),
             (Stop, Some(_)) if open.amount.is_some() => {
                 self.close();
@@ -265,7 +270,7 @@ impl Splitter {
                 return None;
             }
             // "Wait there", "从那里": where the robot will be anyway.
-            open.marks = open.marks.without(words![At, From]);
+            open.marks = open.marks.without(words![At, From]).and(words![There]);
             return Some(());
         }
         // 朝门口开过去.

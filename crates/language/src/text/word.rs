@@ -146,6 +146,10 @@ pub(crate) mod shade {
     pub const SETS_OUT: f64 = 5.0;
     /// `Purpose`: "to see", which may take a question.
     pub const LOOKS: f64 = 3.0;
+    /// `Again`: 来回, which needs two ends.
+    pub const SHUTTLES: f64 = 1.0;
+    /// `Go`: "head over", which alone means "go there".
+    pub const THITHER: f64 = 1.0;
     /// `GoTo`: 到, which may complete another verb.
     pub const COMPLEMENT: f64 = 1.0;
     /// Verbs: "going", which commands nothing by itself.

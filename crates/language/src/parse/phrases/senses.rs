@@ -244,6 +244,7 @@ impl<'a> Spot<'a> {
             }
             // 一米多 is more than a metre.
             More => han && self.follows(AMOUNTS) && self.after_content() && !self.runs_on(),
+            Again => value == shade::SHUTTLES && self.count_said(SIDES.and(words![Place])) < 2,
             Correct => value == shade::OR && self.after_content(),
             // "Count to ten" is a wait only between steps.
             Wait => {
@@ -334,6 +335,7 @@ impl<'a> Spot<'a> {
             {
                 Filler
             }
+            Go if value == shade::THITHER && (self.next.is_none() || self.precedes(PAUSES)) => GoTo,
             Yaw if self.opens() && self.precedes(words![Angle, Number]) => Turn,
             Front if self.opens() && (measured || self.next.is_none()) => Forward,
             Front => Beforehand,

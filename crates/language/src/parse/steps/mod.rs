@@ -126,6 +126,8 @@ impl Builder<'_> {
                     self.again(clause)?;
                 }
             } else {
+                // "Repeat three times forward and left" may count one step or all.
+                require(i > 0 || self.alone || clause.count.is_none() || !clause.has(Again))?;
                 self.clause(clause, clauses.get(i + 1))?;
                 let laps = clause
                     .amount
@@ -155,10 +157,18 @@ impl Builder<'_> {
         if self.steps.is_empty() {
             require(clause.marks.any(words![Again, Same, More]))?;
             let plan = self.setting.context.repeatable().ok_or(Some(Reason::NothingToRepeat))?;
+            // "The last step" and 再走一次 may be only a part of the plan.
+            let turns = plan.steps.iter().any(|step| matches!(step, Step::Turn { .. }));
+            require(!(clause.has(Last) && plan.steps.len() > 1 || clause.has(Move) && turns))?;
             self.steps.clone_from(&plan.steps);
             self.speed = self.speed.or(plan.speed);
             return self.repeat(0, clause.count.unwrap_or(1.0));
         }
+        // "Go to the door, then turn, three times" hardly repeats the trip.
+        let trips = self.steps.iter().filter_map(Context::destination).count();
+        require(
+            trips != 1 || self.steps.len() == 1 || Context::destination(&self.steps[0]).is_none(),
+        )?;
         let extra =
             clause.has(More) || clause.count.is_none_or(|count| count == 1.0) && clause.has(Again);
         self.repeat(0, clause.count.unwrap_or(1.0) + f64::from(extra))
@@ -177,7 +187,9 @@ impl Builder<'_> {
         match clause.kind() {
             Some(Kind::Trip) => self.trip(clause),
             _ if clause.has(Undo) => require(!clause.has_slots()).and_then(|()| self.undo()),
-            Some(Kind::Straight) | None if goes_back && unmeasured => self.go_back(),
+            Some(Kind::Straight) | None if goes_back && unmeasured => {
+                require(clause.count.is_none()).and_then(|()| self.go_back())
+            }
             None if clause.has(Arrive) => require(matches!(
                 self.steps.last(),
                 Some(Step::Goto { .. } | Step::GotoPose { .. } | Step::Move { .. })
@@ -185,15 +197,6 @@ impl Builder<'_> {
             None if clause.marks.any(words![GoTo, To, Patrol]) && !clause.has(Back) => {
                 require(unmeasured)?;
                 self.go(clause.has(GoTo).then_some(&Target::Referred(There)).ok_or(None)?, clause)
-            }
-            // "There's a parcel at the door, head over".
-            None if clause.has(Go)
-                && self.alone
-                && unmeasured
-                && self.setting.mention.is_some()
-                && !clause.has(More) =>
-            {
-                self.go(&Target::Referred(There), clause)
             }
             // "Visit A and B, waiting five seconds at each".
             Some(Kind::Pause) if clause.has(Each) => {

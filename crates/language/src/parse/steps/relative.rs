@@ -141,6 +141,15 @@ impl Builder<'_> {
                 && (clause.kind().is_none() && !(clause.has(Move) && last.has(Turn))
                     || last.kind() == clause.kind())
         });
+        // After a turn, "back a bit" may be a turn; after backing up, "go back a bit" may be either way.
+        let unclear = match self.last_motion() {
+            Some(Step::Turn { .. }) => !clause.has_verb() && clause.has(Little),
+            Some(Step::Move { direction: MoveDirection::Backward, .. }) => {
+                clause.has(Go) && !clause.marks.any(words![More, Farther, Again])
+            }
+            _ => false,
+        };
+        require(clause.side != Some(Back) || !unclear)?;
         let Some(last) = last else {
             let stands_alone = clause.side == Some(Back) && clause.amount.is_none()
                 || clause.has_verb() && clause.amount.is_some();
@@ -161,7 +170,7 @@ impl Builder<'_> {
             !(extends && fresh)
                 && (clause.unit() != Some(Number) || !extends || last.is_in_plain_units()),
         )?;
-        if reverses {
+        if reverses || clause.has(Opposite) && clause.side == Some(Back) && !clause.has(More) {
             clause.side = Some(opposite(last.side.ok_or(None)?));
         }
         let unmeasured = clause.amount.is_none() && clause.seconds.is_none() && !clause.has(Little);
