@@ -1,6 +1,6 @@
 //! Words to a plan, in Chinese and English: normalise, tokenise against the lexicons, parse.
 //!
-//! A sentence moves the robot only if every word in it is accounted for. A stop needs no such thing.
+//! A sentence moves the robot only if every word of its command is accounted for. A stop needs no such thing.
 
 mod answer;
 mod classify;

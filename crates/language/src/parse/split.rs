@@ -38,6 +38,12 @@ pub(super) fn clauses(tokens: &[Token]) -> Option<Sentence> {
     {
         return None;
     }
+    // "Reception next".
+    if let [only] = &mut done[..]
+        && open.link.has(Then)
+    {
+        only.link.add(Then);
+    }
     if open.has(More) {
         done.push(open);
     } else if let Some(last) = done.last_mut() {
@@ -304,7 +310,7 @@ impl Splitter {
             Some(Kind::Trip) => {
                 open.marks.any(words![Wait, Patrol]) || unit == Angle && !open.has_verb()
             }
-            Some(Kind::Pause) => unit == Number,
+            Some(Kind::Pause) => unit == Number || unit == Scale,
             None => true,
         };
         if !fits || open.amount.is_some() {

@@ -101,6 +101,7 @@ fn only_a_change_of_mind_replaces_the_running_mission() {
         "不对，去客厅",
         "别去厨房了，去客厅",
         "stop and go to the door",
+        "停五秒",
     ] {
         assert!(plan(&format!("去厨房 >> {text}")).replaces, "{text}");
     }

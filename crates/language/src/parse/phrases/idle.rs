@@ -79,6 +79,10 @@ impl Settler<'_> {
             Escort if next == Some(Place) && token.value == 0.0 => {
                 token.han && words_in(rest).has(Patrol)
             }
+            // 去了客厅再去厨房 has not happened yet.
+            Le => {
+                self.before() == Some(GoTo) && next == Some(Place) && word_at(rest, 2) == Some(More)
+            }
             Around => matches!(next, Some(Length | Time)),
             // "Please to move".
             To => {

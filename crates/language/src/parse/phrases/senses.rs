@@ -227,7 +227,8 @@ impl<'a> Spot<'a> {
         let Token { word, value, han, .. } = *self.token;
         let doubtful = match word {
             Go | Move | GoTo | Turn | Return | Wait | Patrol if value == shade::GERUND => {
-                self.before.is_none() || self.follows(PAUSES.and(words![No]))
+                let asked = self.settled.last().is_some_and(|last| last.is(Please, shade::POLITE));
+                !asked && (self.before.is_none() || self.follows(PAUSES.and(words![No])))
             }
             Filler if value == shade::TOTAL => {
                 self.before != Some(Count)

@@ -33,6 +33,20 @@ impl Reviser<'_> {
             last.count = clause.count;
             return true;
         }
+        // "The same, do it again" is one repeat, and so is "again, the same to the right".
+        let follow_up = |clause: &Clause| {
+            clause.marks.any(words![Again, Same]) || clause.has(More) && clause.count.is_some()
+        };
+        if follow_up(last)
+            && !last.has_slots()
+            && last.count.is_none_or(|count| count == 1.0)
+            && follow_up(clause)
+            && !clause.link.any(words![And, Then])
+        {
+            *last =
+                Clause { link: last.link, marks: last.marks.and(clause.marks), ..clause.clone() };
+            return true;
+        }
         // 翻倍再来一次 is one move.
         if last.unit() == Some(Scale)
             && clause.has(Again)
@@ -123,6 +137,29 @@ impl Reviser<'_> {
         fits
     }
 
+    /// "The other way, turn right 90" spells out its opening words. "Again, go to the door" may or may not.
+    pub(super) fn drop_heading(&mut self, clause: &Clause) -> Option<()> {
+        let [heading] = &self.kept[..] else { return Some(()) };
+        let vague =
+            heading.amount.is_none() && heading.seconds.is_none() && heading.targets.is_empty();
+        if !vague
+            || heading.count > Some(1.0)
+            || clause.link != words![Comma]
+            || clause.marks.any(words![More, Last])
+        {
+            return Some(());
+        }
+        let spelled_out = heading.has(Return) && !clause.targets.is_empty()
+            || heading.side == Some(Opposite) && clause.side.is_some() && clause.amount.is_some()
+            || heading.has(Around) && clause.has(Around);
+        if spelled_out {
+            self.kept.clear();
+            return Some(());
+        }
+        let turns_back = heading.has(Turn) && heading.side == Some(Back);
+        (!turns_back && !heading.marks.any(words![Again, Undo, Return, Opposite])).then_some(())
+    }
+
     /// "Forward and back, one metre each".
     pub(super) fn share_amount(&mut self, clause: &Clause) {
         let waiting = |earlier: &&mut Clause| {
@@ -149,5 +186,8 @@ pub(super) fn is_unclear_after(last: &Clause, clause: &Clause) -> bool {
         && clause.amount.is_some()
         && last.amount.is_none()
         && !last.has(Little);
-    clause.kind() == last.kind() && differs && !sequenced && (hesitant || shares)
+    // 去厨房，坐标(1,2) may say where the kitchen is.
+    let is_pose = |clause: &Clause| matches!(clause.targets[..], [Target::Pose { .. }]);
+    let locates = !clause.has_verb() && !clause.link.has(And) && is_pose(clause) != is_pose(last);
+    clause.kind() == last.kind() && differs && !sequenced && (hesitant || shares || locates)
 }

@@ -41,7 +41,11 @@ impl Reviser<'_> {
         if clause.has(Reorder) {
             return self.reorder(&clause, later);
         }
-        if clause.marks.any(words![Stop, Wait]) && !clause.has_slots() && !clause.has(Same) {
+        if clause.marks.any(words![Stop, Wait])
+            && !clause.has_slots()
+            && !clause.has(Same)
+            && clause.count.is_none()
+        {
             return self.bare_stop(&clause, later);
         }
         // "去厨房了" reports; "该去厨房了" asks.
@@ -99,6 +103,7 @@ impl Reviser<'_> {
             return None;
         }
         if !self.complete_previous(&clause) {
+            self.drop_heading(&clause)?;
             self.share_amount(&clause);
             self.kept.push(clause);
         }

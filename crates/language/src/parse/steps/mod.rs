@@ -212,11 +212,19 @@ impl Builder<'_> {
             }
             Some(Kind::Pause) => {
                 if clause.seconds.is_none()
-                    && clause.has(Same)
-                    && let Some(step @ Step::Wait { .. }) = self.last_step()
+                    && let Some(&Step::Wait { seconds }) = self.last_step()
                 {
-                    self.steps.push(step.clone());
-                    return Ok(());
+                    let factor = match clause.amount {
+                        Some((Scale, factor)) => Some(factor),
+                        None if clause.has(Same) || clause.has(More) && clause.count.is_some() => {
+                            Some(1.0)
+                        }
+                        _ => None,
+                    };
+                    if let Some(factor) = factor {
+                        self.steps.push(Step::Wait { seconds: seconds * factor });
+                        return Ok(());
+                    }
                 }
                 let leads_on = clause.has(After)
                     || next.is_some_and(|next| next.link.has(Then) || next.has(More));

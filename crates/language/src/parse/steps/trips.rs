@@ -52,7 +52,7 @@ impl Builder<'_> {
             || !self.steps.is_empty()
             || !self.alone && said.any(words![Then, First, Last])
             || (sequenced || said.has(Please)) && follows_trip
-            || said.any(words![Please, Fast])
+            || said.any(words![Please, Fast, Thanks])
                 && self.alone
                 && !said.any(words![Ma, QuestionMark, Modal, Lead])
             || clause.has(Instead);
