@@ -12,6 +12,7 @@ mod damage;
 mod doctor;
 mod full_disk;
 mod links;
+mod mcp;
 mod missions;
 mod models;
 mod modes;

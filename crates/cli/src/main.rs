@@ -5,6 +5,7 @@ mod context;
 mod describe;
 mod doctor;
 mod eval;
+mod mcp;
 mod operator;
 mod packs;
 mod places;
@@ -48,6 +49,8 @@ enum Command {
     Doctor(doctor::Args),
     /// Submit an ActionEnvelope, and wait for its receipt
     Submit(submit::Args),
+    /// Serve MCP on standard input and output, as a client of the running daemons
+    Mcp,
     #[command(flatten)]
     Operator(operator::Command),
     /// List, teach, rename, delete and import named places
@@ -83,6 +86,7 @@ fn run(cli: Cli) -> anyhow::Result<bool> {
         Command::Doctor(args) => doctor::run(args, context),
         Command::Describe(command) => describe::run(command).map(|()| true),
         Command::Submit(args) => submit::run(args, context),
+        Command::Mcp => mcp::run(context),
         Command::Operator(command) => operator::run(command, context),
         Command::Places(args) => places::run(args, context),
         Command::Pack(command) => packs::run(command, context),

@@ -23,6 +23,11 @@ impl Client {
         Ok(Self { socket: Socket::new(home.socket())?, caller })
     }
 
+    /// The same connections, under another name in the ledger.
+    pub fn named(&self, caller: &'static str) -> Self {
+        Self { socket: self.socket.clone(), caller }
+    }
+
     fn get(&self, segments: &[&str]) -> RequestBuilder {
         self.socket.request(Method::GET, segments)
     }

@@ -9,6 +9,8 @@ use std::fmt;
 pub const MAX_ENVELOPE_BYTES: usize = 64 * 1024;
 pub const MAX_MISSION_STEPS: usize = 200;
 const MAX_ID_BYTES: usize = 256;
+const MAX_REPAIRS: usize = 16;
+const MAX_REPAIR_BYTES: usize = 512;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an envelope object")]
@@ -32,6 +34,9 @@ pub struct Envelope {
     /// In REPLAY, the action whose episode is verified again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replay_of: Option<String>,
+    /// What the caller mended in a model's request to make this envelope. SIMULATION only.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub repairs: Vec<String>,
 }
 
 /// An action's place in a sequence, so that one approval can cover exactly that sequence.
@@ -68,6 +73,7 @@ impl Envelope {
             trace_id: None,
             mission: None,
             replay_of: None,
+            repairs: Vec::new(),
         }
     }
 
@@ -120,6 +126,10 @@ impl Envelope {
         }
         if self.mission.as_ref().is_some_and(|mission| mission.steps.len() > MAX_MISSION_STEPS) {
             return Err(format!("a mission may have {MAX_MISSION_STEPS} steps at most"));
+        }
+        let repairs = &self.repairs;
+        if repairs.len() > MAX_REPAIRS || repairs.iter().any(|it| it.len() > MAX_REPAIR_BYTES) {
+            return Err(format!("repairs may be {MAX_REPAIRS} texts of {MAX_REPAIR_BYTES} bytes"));
         }
         Ok(())
     }

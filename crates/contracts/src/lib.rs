@@ -32,5 +32,6 @@ pub use receipt::{
     Authority, EvidenceDomain, EvidenceLevel, FinalState, Measure, RECEIPT_FORMAT, Receipt,
     Release, Verification,
 };
+pub use strict_json::parse as parse_strict_json;
 pub use text::printable;
 pub use time::{Moment, Now, Timestamp};

@@ -21,6 +21,9 @@ pub struct Receipt {
     pub trace_id: Option<String>,
     pub caller: Caller,
     pub envelope_hash: String,
+    /// From the envelope: what the caller mended in a model's request, by its own account.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub repairs: Vec<String>,
     pub submitted_at: Timestamp,
     pub finished_at: Timestamp,
     pub final_state: FinalState,

@@ -76,6 +76,9 @@ fn check_binding(body: &Body, envelope: &Envelope) -> Result<(), Problem> {
     if envelope.replay_of.is_some() && mode != Mode::Replay {
         return Err(code::MODE_NOT_ALLOWED.because(format!("replay_of rules out {mode}.")));
     }
+    if !envelope.repairs.is_empty() && mode != Mode::Simulation {
+        return Err(code::MODE_NOT_ALLOWED.because(format!("repairs rule out {mode}.")));
+    }
     if envelope.body_snapshot_hash.as_ref().is_some_and(|hash| hash != body.snapshot_hash()) {
         let message = format!("The body's snapshot hash is now {}.", body.snapshot_hash());
         return Err(code::SNAPSHOT_MISMATCH.because(message));

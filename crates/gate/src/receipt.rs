@@ -172,6 +172,7 @@ fn with_verdict(submission: &Submission, verdict: Verdict, now: Now) -> Receipt 
         trace_id: envelope.trace_id.clone(),
         caller: submission.caller.clone(),
         envelope_hash: submission.envelope_hash.clone(),
+        repairs: envelope.repairs.clone(),
         submitted_at: submission.submitted_at,
         finished_at: now.wall,
         final_state,

@@ -6,21 +6,26 @@ use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::subscriber::set_global_default;
-use tracing_subscriber::filter::LevelFilter;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::layer::SubscriberExt;
 
 /// Logs to standard error. `ROSCLAW_LOG` sets the level, and `ROSCLAW_LOG_FORMAT=json` the format.
 pub fn init_logging() {
     let level = std::env::var("ROSCLAW_LOG").ok().and_then(|level| level.parse().ok());
+    let level = level.unwrap_or(LevelFilter::INFO);
+    // rmcp logs each request and session id, and an ordinary cancellation as an error.
+    let of_rmcp = if level >= LevelFilter::DEBUG { level } else { LevelFilter::OFF };
+    let targets = Targets::new().with_default(level).with_target("rmcp", of_rmcp);
     let logs = tracing_subscriber::fmt()
-        .with_max_level(level.unwrap_or(LevelFilter::INFO))
+        .with_max_level(level)
         .with_writer(io::stderr)
         .with_ansi(io::stderr().is_terminal())
         // Otherwise a closed standard error makes every log line a panic.
         .log_internal_errors(false);
     // Not `init`, which also takes in the `log` crate: the WebSocket library writes URLs there.
     let installed = match std::env::var("ROSCLAW_LOG_FORMAT").as_deref() {
-        Ok("json") => set_global_default(logs.json().finish()),
-        _ => set_global_default(logs.finish()),
+        Ok("json") => set_global_default(logs.json().finish().with(targets)),
+        _ => set_global_default(logs.finish().with(targets)),
     };
     installed.expect("logging starts once");
 }

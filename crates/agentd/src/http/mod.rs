@@ -1,5 +1,6 @@
 //! agentd's HTTP API and its page.
 
+mod mcp;
 pub mod monitor;
 pub mod openapi;
 mod places;
@@ -29,6 +30,8 @@ static WEB: Dir = include_dir!("$CARGO_MANIFEST_DIR/web");
 /// Serves until the agent closes and the open requests are answered.
 pub async fn serve(listener: TcpListener, agent: Arc<Agent>, token: Token) -> std::io::Result<()> {
     let mut closing = agent.closing.subscribe();
+    let tools = mcp::endpoint(&agent);
+    let tools = move |request: Request| tools.clone().serve(request);
     let router = Router::new()
         .route("/v1/chat", post(chat))
         .route("/v1/history", get(history))
@@ -38,6 +41,7 @@ pub async fn serve(listener: TcpListener, agent: Arc<Agent>, token: Token) -> st
         .route("/v1/bodies/{id}/zones", get(places::zones))
         .route("/v1/status", get(status))
         .route("/v1/bodies/{id}/map.png", get(map))
+        .route("/mcp", post(tools.clone()).get(tools.clone()).delete(tools))
         .route("/metrics", get(monitor::metrics))
         .route_layer(middleware::from_fn_with_state(token, authorise))
         .route("/healthz", get(monitor::health))

@@ -41,6 +41,14 @@ pub fn document() -> Value {
         "image/png",
         "The top row is the highest y",
     );
+    let events = "text/event-stream";
+    api.add("POST /mcp", "Send an MCP message").takes::<Value>().gives::<String>(
+        "200",
+        events,
+        "Progress, then the answer",
+    );
+    api.add("GET /mcp", "Listen to an MCP session").gives::<String>("200", events, "Its messages");
+    api.add("DELETE /mcp", "End an MCP session").gives_nothing("204", "Its calls are cancelled");
     api.add("GET /metrics", "Scrape metrics").gives::<String>(
         "200",
         service::metrics::CONTENT_TYPE,

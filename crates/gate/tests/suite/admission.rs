@@ -230,6 +230,22 @@ fn a_body_does_one_thing_at_a_time_and_checks_run_beside_it() {
 }
 
 #[test]
+fn repairs_reach_the_receipt_and_pass_only_in_simulation() {
+    for mode in Mode::ALL.into_iter().filter(|mode| *mode != Mode::Replay) {
+        let mut bench = Bench::new(mode);
+        let repairs = vec!["frame_id was missing".to_owned()];
+        let state = bench.submit(Envelope { repairs: repairs.clone(), ..bench.envelope(go(GOAL)) });
+        if mode == Mode::Simulation {
+            assert_eq!(ending(&bench.report(arrived(GOAL))), "COMPLETED");
+        } else {
+            assert_eq!(state, "BLOCKED MODE_NOT_ALLOWED");
+            assert!(bench.last_receipt().message.contains("repairs"));
+        }
+        assert_eq!(bench.last_receipt().repairs, repairs);
+    }
+}
+
+#[test]
 fn an_id_is_one_action_for_ever() {
     let mut bench = Bench::new(Mode::Simulation);
     let envelope = bench.envelope(go(GOAL));

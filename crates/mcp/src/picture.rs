@@ -1,0 +1,139 @@
+//! The map as a picture that a model can read: cropped, scaled and marked.
+
+use contracts::Pose;
+use contracts::api::MapInfo;
+use image::{GrayImage, ImageFormat, ImageResult, Rgb, RgbImage};
+use std::io::Cursor;
+
+/// Vision models shrink larger images, which would falsify the scale that we state.
+const LONGER_SIDE_PX: f64 = 768.0;
+const MARGIN_CELLS: u32 = 10;
+const UNKNOWN: u8 = 205;
+const ROBOT: Rgb<u8> = Rgb([0, 90, 255]);
+const PLACE: Rgb<u8> = Rgb([220, 0, 0]);
+/// Three dots by five, row after row.
+const DIGITS: [u16; 10] =
+    [0o75557, 0o26227, 0o71747, 0o71717, 0o55711, 0o74717, 0o74757, 0o71111, 0o75757, 0o75717];
+const DOT_PX: i64 = 3;
+
+pub struct Picture {
+    pub image: RgbImage,
+    pub metres_per_pixel: f64,
+    /// In the map frame. The heading is that of the image's rows, left to right.
+    pub top_left: Pose,
+}
+
+impl Picture {
+    pub fn of_map(png: &[u8], map: &MapInfo) -> ImageResult<Self> {
+        let mut reader = image::ImageReader::with_format(Cursor::new(png), ImageFormat::Png);
+        reader.no_limits();
+        let cells = reader.decode()?.into_luma8();
+        let [left, top, right, bottom] = mapped_part(&cells);
+        let cells_per_pixel = f64::from((right - left).max(bottom - top)) / LONGER_SIDE_PX;
+        let pixels = |cells: u32| (f64::from(cells) / cells_per_pixel).round().max(1.0) as u32;
+        let span = |pixel: u32, start: u32, end: u32| {
+            let edge = |pixel: u32| start + (f64::from(pixel) * cells_per_pixel) as u32;
+            let first = edge(pixel).min(end - 1);
+            first..edge(pixel + 1).clamp(first + 1, end)
+        };
+        let image = RgbImage::from_fn(pixels(right - left), pixels(bottom - top), |x, y| {
+            // The darkest cell wins, so that a thin wall survives shrinking.
+            let under =
+                span(y, top, bottom).flat_map(|y| span(x, left, right).map(move |x| (x, y)));
+            Rgb([under.map(|cell| cells[cell][0]).min().unwrap_or(UNKNOWN); 3])
+        });
+        let metres = |cells: u32| f64::from(cells) * map.resolution_m;
+        let top_left =
+            map.origin.compose(Pose::new(metres(left), metres(cells.height() - top), 0.0));
+        Ok(Self { image, metres_per_pixel: cells_per_pixel * map.resolution_m, top_left })
+    }
+
+    /// Column and row, if the pose is in the picture.
+    pub fn pixel(&self, pose: Pose) -> Option<[i64; 2]> {
+        let local = self.top_left.relative(pose);
+        let [x, y] = [local.x, -local.y].map(|metres| (metres / self.metres_per_pixel).floor());
+        let within = |at: f64, size: u32| (0.0..f64::from(size)).contains(&at);
+        (within(x, self.image.width()) && within(y, self.image.height()))
+            .then_some([x as i64, y as i64])
+    }
+
+    pub fn mark_place(&mut self, pose: Pose, number: usize) {
+        let Some([x, y]) = self.pixel(pose) else { return };
+        self.disc([x, y], 5, PLACE);
+        for (digit, index) in number.to_string().bytes().zip(0..) {
+            let lit = |dot: &i64| DIGITS[usize::from(digit - b'0')] >> (14 - dot) & 1 == 1;
+            for dot in (0..15).filter(lit) {
+                let at = [x + (4 * index + dot % 3 + 3) * DOT_PX, y + (dot / 3 - 6) * DOT_PX];
+                self.disc(at, DOT_PX / 2, PLACE);
+            }
+        }
+    }
+
+    pub fn mark_robot(&mut self, pose: Pose, radius_m: f64) {
+        let Some([x, y]) = self.pixel(pose) else { return };
+        let radius = (radius_m / self.metres_per_pixel).clamp(7.0, LONGER_SIDE_PX) as i64;
+        self.disc([x, y], radius, ROBOT);
+        let (sin, cos) = self.top_left.turn_to(pose).sin_cos();
+        for step in (0..radius * 2).map(|step| step as f64) {
+            self.disc([x + (step * cos) as i64, y - (step * sin) as i64], 2, ROBOT);
+        }
+    }
+
+    fn disc(&mut self, [x, y]: [i64; 2], radius: i64, colour: Rgb<u8>) {
+        let square = (-radius..=radius).flat_map(|dx| (-radius..=radius).map(move |dy| (dx, dy)));
+        for (dx, dy) in square.filter(|(dx, dy)| dx * dx + dy * dy <= radius * (radius + 1)) {
+            if let (Ok(x), Ok(y)) = (u32::try_from(x + dx), u32::try_from(y + dy))
+                && let Some(pixel) = self.image.get_pixel_mut_checked(x, y)
+            {
+                *pixel = colour;
+            }
+        }
+    }
+
+    pub fn png(&self) -> ImageResult<Vec<u8>> {
+        let mut png = Cursor::new(Vec::new());
+        self.image.write_to(&mut png, ImageFormat::Png)?;
+        Ok(png.into_inner())
+    }
+}
+
+/// Left, top, right and bottom. SLAM leaves most of a map file unknown.
+fn mapped_part(cells: &GrayImage) -> [u32; 4] {
+    let known = cells.enumerate_pixels().filter(|(_, _, shade)| shade[0] != UNKNOWN);
+    let (width, height) = cells.dimensions();
+    let [left, top, right, bottom] = known
+        .map(|(x, y, _)| [x, y, x + 1, y + 1])
+        .reduce(|a, b| [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])])
+        .unwrap_or([0, 0, width, height]);
+    [
+        left.saturating_sub(MARGIN_CELLS),
+        top.saturating_sub(MARGIN_CELLS),
+        width.min(right + MARGIN_CELLS),
+        height.min(bottom + MARGIN_CELLS),
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wall_is_drawn_where_the_scale_says_on_a_cropped_turned_and_shrunk_map() {
+        let (width, height, origin) = (2000, 60, Pose::new(3.0, -1.0, 0.7));
+        let mut cells = vec![-1; 2000 * 60];
+        cells[2000 * 20..2000 * 30].fill(0);
+        cells[2000 * 25 + 1500] = 100;
+        let grid = site::Grid { width, height, resolution_m: 0.05, origin, cells };
+        let png = site::Map::from_grid(grid).unwrap().to_png();
+        let map = MapInfo { digest: String::new(), width, height, resolution_m: 0.05, origin };
+        let picture = Picture::of_map(&png, &map).unwrap();
+
+        let wall = origin.compose(Pose::new(1500.5 * 0.05, 25.5 * 0.05, 0.0));
+        let [x, y] = picture.pixel(wall).unwrap();
+        let dark = picture.image.enumerate_pixels().filter(|(_, _, shade)| shade[0] == 0);
+        let misses = dark
+            .map(|(at_x, at_y, _)| (x - i64::from(at_x)).abs().max((y - i64::from(at_y)).abs()));
+        assert!(matches!(misses.collect::<Vec<_>>()[..], [0 | 1]));
+        assert_eq!(picture.pixel(origin.compose(Pose::new(-1.0, 0.0, 0.0))), None);
+    }
+}

@@ -1,0 +1,79 @@
+//! Standard input and output, for a host that starts `rosclaw mcp`.
+
+use crate::PlaceSource;
+use crate::server::{CALLER, Server};
+use anyhow::Result;
+use contracts::Home;
+use futures_util::FutureExt;
+use rmcp::service::{RxJsonRpcMessage, ServerInitializeError, TxJsonRpcMessage};
+use rmcp::transport::{Transport, async_rw::AsyncRwTransport};
+use rmcp::{RoleServer, ServiceExt};
+use site::Place;
+use std::{io::ErrorKind, path::Path, sync::Arc};
+use tokio::sync::watch;
+
+/// Serves until standard input ends or `shutdown` does, and cancels what still runs.
+pub async fn serve_stdio(home: &Home, shutdown: impl Future + Send + 'static) -> Result<()> {
+    let closing = watch::Sender::new(false);
+    let signalled = closing.clone();
+    tokio::spawn(shutdown.map(move |_| signalled.send_replace(true)));
+    let server =
+        Server::new(client::Client::new(home, CALLER)?, from_file(home), closing.subscribe());
+    let inner = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout());
+    match server.announcing_changes().serve(Watched { inner, closing }).await {
+        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        running => Ok(running?.waiting().await.map(drop)?),
+    }
+}
+
+fn from_file(home: &Home) -> PlaceSource {
+    let path = home.places();
+    Arc::new(move || {
+        let path = path.clone();
+        let loading = tokio::task::spawn_blocking(move || load(&path));
+        loading.map(|loaded| loaded.map_err(|error| error.to_string())?).boxed()
+    })
+}
+
+fn load(path: &Path) -> Result<Arc<[Place]>, String> {
+    match site::Places::load(path) {
+        Ok(places) => Ok(places.iter().cloned().collect()),
+        Err(site::SiteError::Read { cause, .. }) if cause.kind() == ErrorKind::NotFound => {
+            Ok(Arc::default())
+        }
+        Err(error) => Err(error.to_string()),
+    }
+}
+
+/// Tells the calls at once that input has ended. rmcp would let them run on for seconds.
+struct Watched<T> {
+    inner: T,
+    closing: watch::Sender<bool>,
+}
+
+impl<T: Transport<RoleServer>> Transport<RoleServer> for Watched<T> {
+    type Error = T::Error;
+
+    fn send(
+        &mut self,
+        message: TxJsonRpcMessage<RoleServer>,
+    ) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
+        self.inner.send(message)
+    }
+
+    async fn receive(&mut self) -> Option<RxJsonRpcMessage<RoleServer>> {
+        let mut closing = self.closing.subscribe();
+        let message = tokio::select! {
+            message = self.inner.receive() => message,
+            _ = closing.wait_for(|closing| *closing) => None,
+        };
+        if message.is_none() {
+            self.closing.send_replace(true);
+        }
+        message
+    }
+
+    async fn close(&mut self) -> Result<(), T::Error> {
+        self.inner.close().await
+    }
+}
