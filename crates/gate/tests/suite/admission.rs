@@ -234,7 +234,8 @@ fn repairs_reach_the_receipt_and_pass_only_in_simulation() {
     for mode in Mode::ALL.into_iter().filter(|mode| *mode != Mode::Replay) {
         let mut bench = Bench::new(mode);
         let repairs = vec!["frame_id was missing".to_owned()];
-        let state = bench.submit(Envelope { repairs: repairs.clone(), ..bench.envelope(go(GOAL)) });
+        let envelope = Envelope { repairs: repairs.clone(), ..bench.envelope(go(GOAL)) };
+        let state = bench.submit(envelope);
         if mode == Mode::Simulation {
             assert_eq!(ending(&bench.report(arrived(GOAL))), "COMPLETED");
         } else {
