@@ -22,6 +22,8 @@ pub(crate) fn find(tokens: &[Token], context: &Context) -> Option<Reading> {
     let chatting = context.plan().is_none()
         && tokens.iter().filter(|token| UNREAD.has(token.word)).count() > MAX_UNREAD;
     for segment in tokens.split(|token| PAUSES.has(token.word)) {
+        // Set off and plain, it is an order whatever else is said.
+        let chatting = chatting && words_in(segment).any(UNREAD.and(words![Me]));
         for (i, token) in segment.iter().enumerate() {
             let (before, after) = (
                 &segment[i.saturating_sub(REACH)..i],
@@ -50,9 +52,12 @@ pub(crate) fn find(tokens: &[Token], context: &Context) -> Option<Reading> {
         && said.has(Correct)
         && said.within(PADDING.and(PAUSES).and(words![No, Correct]));
     let protests = insists && said.within(PADDING.and(PAUSES).and(words![No, Not]));
-    let warns = tokens.iter().any(|token| token.is(Slow, shade::CAREFUL))
-        && !said.any(MOTION.and(words![Device, Wh, Place]))
-        && !chatting;
+    let careful = |token: &Token| token.is(Slow, shade::CAREFUL);
+    let warns = tokens.first().is_some_and(careful)
+        && tokens.get(1).is_some_and(|next| PAUSES.has(next.word))
+        || tokens.iter().any(careful)
+            && !chatting
+            && !said.any(MOTION.and(words![Device, Wh, Place]));
     (found || warns || misled || protests && context.pending().is_none())
         .then_some(Reading::Stop { emergency })
 }
@@ -83,19 +88,21 @@ fn is_trap(before: &[Token], stop: &Token, after: &[Token], context: &Context) -
         // To a robot that may be moving, a doubtful stop is a stop.
         _ if context.plan().is_some() && (stop.word != Wait || stop.span.len() > 1) => REACH,
         (Cancel, _) => 1 + usize::from(stop.han),
+        (Wait, _) if stop.han && next.is_none() && !after.is_empty() => 2,
+        (Wait, None) if stop.han && after.first().is_some_and(|next| next.word == Filler) => 2,
         (_, None) if stop.span.len() > 1 => 1 + usize::from(stop.han),
         _ => 0,
     };
     // "I will wait" and "he had enough" tell of someone else.
     let narrated = context.plan().is_none()
-        && (earlier.any(words![Past, Hedge])
+        && (earlier.has(Hedge)
+            || earlier.has(Past) && stop.word == Wait
             || stop.word == Wait
                 && stop.span.len() == 1
-                && around.any(words![Me, Lead])
-                && next.is_some()
+                && after.first().is_some_and(|next| words![Me, Lead].has(next.word))
             || stop.word == Wait
-                && before.first().is_some_and(|first| first.is(Me, shade::SUBJECT))
-                && next.is_some());
+                && next.is_some()
+                && before.first().is_some_and(|first| first.is(Me, shade::SUBJECT)));
     if weak && (narrated || unknowns > tolerated || around.any(words![Other, Device, Wh, If]))
         || stop.word == Wait && around.has(Time)
     {
@@ -117,18 +124,23 @@ fn is_trap(before: &[Token], stop: &Token, after: &[Token], context: &Context) -
             .is_some_and(|last| MOTION.and(words![Ma, Le, Unknown, Please]).has(last.word));
     let asks = earlier.any(words![Wh, WhereIs, WhyFailed]) && !question_over
         || asks_later
-        || own_clause().any(|token| token.word == Ma) && !around.any(words![Modal, Please]);
+        || own_clause().take_while(|token| token.word != Me).any(|token| token.word == Ma)
+            && !around.any(words![Modal, Please]);
     let fronted = stop.han && earlier.has(Device) && earlier.has(Escort);
-    let elsewhere = object(stop, after).has(Device) || fronted || previous == Some(Device);
+    let moves_too = later.has(And) && later.any(MOTION);
+    let elsewhere =
+        object(stop, after).has(Device) && !moves_too || fronted || previous == Some(Device);
     let at_a_place = words![Stop, Wait].has(stop.word)
         && next.is_some_and(|next| next.word == At || next.is(GoTo, shade::COMPLEMENT))
-        && following.next().is_some_and(|place| words![Place, Unknown].has(place.word));
+        && following.next().is_some_and(|place| {
+            place.word == Place || place.word == Unknown && context.plan().is_none()
+        });
     // 雨停了 has a subject of their own.
     let happened = stop.han
         && stop.word == Stop
         && next.is_some_and(|next| next.word == Le)
         && previous.is_some_and(|word| words![Unknown, Remark].has(word))
-        && !earlier.any(words![Modal, Lead, Please])
+        && !around.any(words![Modal, Lead, Please, Filler, Escort, First])
         && context.plan().is_none();
     // "What part of stop don't you understand?" is no question to a robot that may be moving.
     asks && (context.plan().is_none() || earlier.has(WhyFailed) || later.has(Le))

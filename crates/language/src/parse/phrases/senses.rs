@@ -246,6 +246,8 @@ impl<'a> Spot<'a> {
             // 一米多 is more than a metre.
             More => han && self.follows(AMOUNTS) && self.after_content() && !self.runs_on(),
             Again => value == shade::SHUTTLES && self.count_said(SIDES.and(words![Place])) < 2,
+            // 调180度 is for an oven.
+            Turn => value == shade::SLIGHT && !self.sentence().any(SIDES),
             Correct => value == shade::OR && self.after_content(),
             // "Count to ten" is a wait only between steps.
             Wait => {

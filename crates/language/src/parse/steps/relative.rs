@@ -16,11 +16,11 @@ impl Builder<'_> {
         require(!clause.marks.any(words![GoTo, To, At, From, Via, Patrol, Arrive, Wait, Stop]))?;
         let clause = &self.fill_in(clause)?;
         require(clause.amount.is_none() || clause.seconds.is_none())?;
-        require(
-            clause
-                .seconds
-                .is_none_or(|s| s > 0.0 && (clause.has(For) || s <= MAX_UNMARKED_DRIVE_S)),
-        )?;
+        require(clause.seconds.is_none_or(|s| {
+            s > 0.0
+                && (clause.has(For)
+                    || s <= MAX_UNMARKED_DRIVE_S && !(clause.has(Go) && clause.has(Back)))
+        }))?;
         require(
             clause
                 .amount
