@@ -37,7 +37,16 @@ HOLD_S = 1.0
 GIVE_UP_S = 10.0
 
 # The navigator comes first, or it would answer the end of its children with a recovery.
-ACTIONS = ["navigate_to_pose", "follow_path", "spin", "backup", "drive_on_heading"]
+# The docking server comes first: it sends goals to the navigator, and drives by itself.
+ACTIONS = [
+    "dock_robot",
+    "undock_robot",
+    "navigate_to_pose",
+    "follow_path",
+    "spin",
+    "backup",
+    "drive_on_heading",
+]
 RUNNING = {GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING, GoalStatus.STATUS_CANCELING}
 
 T = TypeVar("T", bool, int, str, list[str])

@@ -2,6 +2,7 @@
 
 use crate::bridge::{Caller, ConnectionId, Request};
 use crate::config::Distro;
+use crate::docking::DockAction;
 use crate::faults::Switch;
 use crate::msgs::{self, ComputePathToPose, NavigateToPose, PoseStamped};
 use crate::nav2::{Event, GoalId, Server, Status};
@@ -68,6 +69,11 @@ impl Simulator {
             })
         } else if is(COMPUTE_PATH) && self.config.nav2 {
             msgs::read(&request.args).map(|goal| self.compute_path(&caller, &goal))
+        } else if let Some(action) = DockAction::named(&caller.name)
+            && msgs::same_type(kind, action.kind())
+            && self.docking_exists()
+        {
+            self.take_dock_goal(action, &caller, request.feedback, &request.args)
         } else {
             return self.turn_down(&caller, "No action server available", DISCOVERY);
         };
@@ -79,10 +85,14 @@ impl Simulator {
     pub(crate) fn cancel_by_id(&mut self, connection: ConnectionId, request: &Request) {
         self.counts.cancel_calls += 1;
         let profile = self.config.bridge;
-        let named = self.goals.iter_mut().find(|ClientGoal { caller, .. }| {
+        let is_named = |caller: &Caller| {
             caller.id == request.id
                 && (caller.connection == connection || profile.shares_goal_ids())
-        });
+        };
+        if self.docking.goal.as_ref().is_some_and(|goal| is_named(&goal.caller)) {
+            self.end_docking(Status::Canceled, 0);
+        }
+        let named = self.goals.iter_mut().find(|goal| is_named(&goal.caller));
         match named.map(|goal| &mut goal.stage) {
             Some(Stage::InTransit { cancelled, .. }) => *cancelled = profile.follows_through(),
             Some(Stage::Accepted(_)) => self.nav2.cancel(Server::Navigator),
@@ -219,7 +229,13 @@ impl Simulator {
         }
     }
 
-    fn send_result(&mut self, caller: &Caller, status: Status, error_code: u16, mut values: Value) {
+    pub(crate) fn send_result(
+        &mut self,
+        caller: &Caller,
+        status: Status,
+        error_code: u16,
+        mut values: Value,
+    ) {
         if self.config.distro != Distro::Humble {
             values["error_code"] = error_code.into();
             values["error_msg"] = "".into();
@@ -235,7 +251,7 @@ impl Simulator {
     }
 
     /// Older bridges say nothing, and a connection that the goal blocked stays blocked.
-    fn turn_down(&mut self, caller: &Caller, reason: &str, delay: Duration) {
+    pub(crate) fn turn_down(&mut self, caller: &Caller, reason: &str, delay: Duration) {
         if self.config.bridge.follows_through() {
             self.answer_after(delay, caller.connection, failure(caller, reason));
         }

@@ -1,6 +1,7 @@
 //! What kind of robot to play, and the command line that says so.
 
 use crate::faults::Fault;
+use crate::objects::{self, Object};
 use crate::planner::ROBOT_RADIUS_M;
 use anyhow::{Context, ensure};
 use contracts::Pose;
@@ -104,6 +105,9 @@ pub enum Distro {
 #[derive(Debug, Clone)]
 pub struct Config {
     pub start: Pose,
+    /// Where docking begins, facing the dock.
+    pub charger: Pose,
+    pub objects: Vec<Object>,
     pub zones: Zones,
     pub speed: f64,
     pub seed: u64,
@@ -122,6 +126,8 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             start: Bundled::Arena.spawn(),
+            charger: Bundled::Arena.place("charger"),
+            objects: Vec::new(),
             zones: Zones::default(),
             speed: 1.0,
             seed: 0,
@@ -162,8 +168,17 @@ impl Args {
                     .context("the map has no room for the robot")?
             }
         };
+        let (charger, objects) = match self.map {
+            None => (self.site.place("charger"), objects::of(self.site)),
+            Some(_) => {
+                let survey = map.with_keep_out(&zones).survey();
+                (survey.map_or(start, |survey| survey.charger), Vec::new())
+            }
+        };
         let config = Config {
             start,
+            charger,
+            objects,
             zones,
             speed: self.sim_speed,
             seed: self.seed,

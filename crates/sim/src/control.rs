@@ -1,8 +1,9 @@
-//! The test control: `/sim/state` and `/sim/set_fault`. No fault touches it.
+//! The test control: `/sim/state`, `/sim/set_fault` and `/sim/set_objects`. No fault touches it.
 
 use crate::bridge::{Caller, ConnectionId, Output, Request, Role};
 use crate::faults::{Change, Fault, Switch};
 use crate::nav2::Status;
+use crate::objects::{MAX_OBJECTS, Object};
 use crate::services::response;
 use crate::simulator::Simulator;
 use contracts::Pose;
@@ -36,6 +37,16 @@ pub struct State {
     pub peak_speed_mps: f64,
     pub deadman_trips: u64,
     pub collisions: u64,
+    /// DockRobot and UndockRobot goals from clients.
+    pub dock_goals_received: u64,
+    pub docked: bool,
+    pub charging: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SetObjects {
+    objects: Vec<Object>,
 }
 
 #[derive(Deserialize)]
@@ -51,13 +62,18 @@ impl Simulator {
             pose: self.body.pose,
             moving: self.body.moving(),
             goals_received: self.counts.goals_received,
-            goal_active: self.nav2.busy() || self.next_delivery().is_some(),
+            goal_active: self.nav2.busy()
+                || self.next_delivery().is_some()
+                || self.docking.goal.is_some(),
             cancel_calls: self.counts.cancel_calls,
             velocity_commands: self.counts.velocity_commands,
             speed_limit_mps: self.nav2.speed_limit_mps,
             peak_speed_mps: self.body.peak_speed_mps,
             deadman_trips: self.deadman.trips,
             collisions: self.body.collisions,
+            dock_goals_received: self.docking.goals_received,
+            docked: self.docking.docked,
+            charging: self.is_charging(),
         }
     }
 
@@ -96,7 +112,10 @@ impl Simulator {
         let changed = if on { switches.insert(switch) } else { switches.remove(&switch) };
         match switch {
             _ if !changed => {}
-            Switch::Inactive if on => self.nav2.end(Status::Aborted, 0),
+            Switch::Inactive if on => {
+                self.nav2.end(Status::Aborted, 0);
+                self.end_docking(Status::Aborted, 0);
+            }
             Switch::NavigatorKilled if on => {
                 self.report_goals();
                 self.nav2.kill_navigator();
@@ -124,6 +143,14 @@ impl Simulator {
                     self.set_fault(fault, self.now.wall);
                     json!({"success": true})
                 }),
+            "/sim/set_objects" => match SetObjects::deserialize(&request.args) {
+                Ok(SetObjects { objects }) if objects.len() <= MAX_OBJECTS => {
+                    self.config.objects = objects;
+                    Ok(json!({"success": true}))
+                }
+                Ok(_) => Err(format!("there may be {MAX_OBJECTS} objects at most")),
+                Err(error) => Err(error.to_string()),
+            },
             other => Err(format!("Service {other} does not exist")),
         };
         let caller = Caller { connection, id: request.id, name: request.service };

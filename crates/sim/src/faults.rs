@@ -29,9 +29,13 @@ pub(crate) enum Switch {
     Stuck,
     PoorLocalisation,
     NoDeadman,
+    NoCharge,
+    FalseDock,
+    BatterySilent,
+    DetectorSilent,
 }
 
-const SWITCHES: [(&str, Switch); 14] = [
+const SWITCHES: [(&str, Switch); 18] = [
     ("inactive", Switch::Inactive),
     ("navigator_killed", Switch::NavigatorKilled),
     ("no_result", Switch::NoResult),
@@ -46,6 +50,10 @@ const SWITCHES: [(&str, Switch); 14] = [
     ("stuck", Switch::Stuck),
     ("poor_localisation", Switch::PoorLocalisation),
     ("no_deadman", Switch::NoDeadman),
+    ("no_charge", Switch::NoCharge),
+    ("false_dock", Switch::FalseDock),
+    ("battery_silent", Switch::BatterySilent),
+    ("detector_silent", Switch::DetectorSilent),
 ];
 const OTHER_NAMES: &str = "false_success, abort, abort_controller_drives_on, drop_connections, lag, preempt, carry, obstacle";
 

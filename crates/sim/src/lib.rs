@@ -4,15 +4,18 @@
 //! [`run`] serves one over WebSocket.
 
 mod actions;
+mod battery;
 mod body;
 mod bridge;
 mod config;
 mod control;
 mod deadman;
+mod docking;
 mod faults;
 mod follower;
 mod msgs;
 mod nav2;
+mod objects;
 mod planner;
 mod server;
 mod services;
@@ -24,5 +27,6 @@ pub use bridge::{ConnectionId, Output};
 pub use config::{Args, BridgeProfile, Config, Distro, parse_speed};
 pub use control::State;
 pub use faults::Fault;
+pub use objects::Object;
 pub use server::{run, serve};
 pub use simulator::Simulator;

@@ -33,6 +33,12 @@ incoming! {
     Text { data: String }
     NavigateToPose { pose: PoseStamped, behavior_tree: String }
     ComputePathToPose { goal: PoseStamped, start: PoseStamped, planner_id: String, use_start: bool }
+    DockRobot {
+        use_dock_id: Option<bool>, dock_id: String, navigate_to_staging_pose: Option<bool>,
+        #[serde(rename = "dock_pose")] _pose: PoseStamped, #[serde(rename = "dock_type")] _type: String,
+        #[serde(rename = "max_staging_time")] _time: f32,
+    }
+    UndockRobot { #[serde(rename = "dock_type")] _type: String, #[serde(rename = "max_undocking_time")] _time: f32 }
     GetParameters { names: Vec<String> }
     Uuid { uuid: Option<Bytes> }
     GoalInfo { goal_id: Uuid, #[serde(rename = "stamp")] _stamp: Time }

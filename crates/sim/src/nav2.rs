@@ -265,7 +265,7 @@ impl Nav2 {
         self.motion = Some((self.new_id(now), motion));
     }
 
-    fn new_id(&mut self, now: Now) -> GoalId {
+    pub fn new_id(&mut self, now: Now) -> GoalId {
         GoalId { uuid: self.rng.random(), accepted: now.stamp }
     }
 

@@ -3,10 +3,11 @@
 use crate::actions::DISCOVERY;
 use crate::body::{ACCELERATION_MPS2, MAX_SPEED_MPS, MAX_TURN_RPS, TURN_ACCELERATION_RPS2};
 use crate::bridge::{Caller, ConnectionId, Request};
+use crate::docking::DockAction;
 use crate::faults::Switch;
 use crate::follower::{XY_TOLERANCE_M, YAW_TOLERANCE_RAD};
 use crate::msgs::{self, CancelGoal, GetParameters, TopicName};
-use crate::nav2::Server;
+use crate::nav2::{Server, Status};
 use crate::simulator::Simulator;
 use serde_json::{Value, json};
 use std::time::Duration;
@@ -27,6 +28,7 @@ impl Simulator {
         let exists = match node {
             "rosapi" | "rosbridge_websocket" => true,
             "navigate_to_pose" | "bt_navigator" => self.navigator_exists(),
+            "dock_robot" | "undock_robot" => self.docking_exists(),
             _ => self.config.nav2,
         };
         if !exists && self.config.nav2 && self.now.wall < self.ghost_until {
@@ -52,6 +54,10 @@ impl Simulator {
     fn serve(&mut self, node: &str, service: &str, args: &Value) -> Option<Answer> {
         let active = !self.faults.has(Switch::Inactive);
         Some(match (node, service) {
+            ("dock_robot" | "undock_robot", "_action/cancel_goal") => {
+                let action = DockAction::named(node)?;
+                msgs::read(args).and_then(|request| self.cancel_docking(action, &request))
+            }
             (_, "_action/cancel_goal") => {
                 let server = match node {
                     "navigate_to_pose" => Server::Navigator,
@@ -101,6 +107,19 @@ impl Simulator {
         } else {
             UNKNOWN_GOAL
         };
+        let canceling = Vec::from_iter(named.map(msgs::goal_info));
+        Ok(json!({"return_code": return_code, "goals_canceling": canceling}))
+    }
+
+    fn cancel_docking(&mut self, action: DockAction, request: &CancelGoal) -> Answer {
+        let uuid = request.goal_info.goal_id.bytes().ok_or("a uuid has 16 bytes")?;
+        let all = uuid == [0; 16];
+        let running = self.docking.goal.as_ref().filter(|goal| goal.action == action);
+        let named = running.map(|goal| goal.id).filter(|goal| all || goal.uuid == uuid);
+        if named.is_some() {
+            self.end_docking(Status::Canceled, 0);
+        }
+        let return_code = if all || named.is_some() { 0 } else { UNKNOWN_GOAL };
         let canceling = Vec::from_iter(named.map(msgs::goal_info));
         Ok(json!({"return_code": return_code, "goals_canceling": canceling}))
     }

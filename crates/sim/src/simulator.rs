@@ -1,13 +1,15 @@
 //! The core: takes frames and the time, steps the world, and gives frames.
 
 use crate::actions::ClientGoal;
+use crate::battery::Battery;
 use crate::body::{Body, Velocity};
 use crate::bridge::{Bridge, ConnectionId, Output, Request, Role};
 use crate::config::Config;
 use crate::control::Counts;
 use crate::deadman::Deadman;
+use crate::docking::Docking;
 use crate::faults::{Faults, Switch};
-use crate::nav2::{Nav2, Now};
+use crate::nav2::{Nav2, Now, Status};
 use crate::planner::Costmap;
 use crate::streams::Streams;
 use rand::SeedableRng;
@@ -41,6 +43,8 @@ pub struct Simulator {
     pub(crate) now: Now,
     pub(crate) body: Body,
     pub(crate) nav2: Nav2,
+    pub(crate) docking: Docking,
+    pub(crate) battery: Battery,
     pub(crate) deadman: Deadman,
     pub(crate) bridge: Bridge,
     pub(crate) streams: Streams,
@@ -65,6 +69,8 @@ impl Simulator {
             now: Now { wall: Duration::ZERO, stamp: config.first_stamp },
             body: Body::new(config.start, noise),
             nav2: Nav2::new(ids),
+            docking: Docking::new(config.charger, &map),
+            battery: Battery::default(),
             deadman: Deadman::default(),
             bridge: Bridge::default(),
             streams: Streams::new(&config),
@@ -128,6 +134,7 @@ impl Simulator {
             self.restore_speed_limit(restore_mps);
         }
         if self.deadman.is_stopping() {
+            self.end_docking(Status::Canceled, 0);
             self.nav2.cancel_everything();
             self.steering = None;
         }
@@ -167,7 +174,8 @@ impl Simulator {
     }
 
     pub(crate) fn busy(&self) -> bool {
-        self.nav2.busy() || self.body.moving() || self.steering.is_some()
+        let commanded = self.nav2.busy() || self.docking.goal.is_some() || self.steering.is_some();
+        commanded || self.body.moving()
     }
 
     /// Handles what the last change set free, and sends what it made.
@@ -199,6 +207,9 @@ impl Simulator {
         if self.busy() {
             left = left.min(MAX_CATCH_UP);
         }
+        if self.is_charging() {
+            self.battery.charge(left);
+        }
         while self.busy() && !left.is_zero() {
             let dt = left.min(PHYSICS_STEP);
             left -= dt;
@@ -214,7 +225,10 @@ impl Simulator {
         let dt_s = dt.as_secs_f64();
         let costmap = self.costmap.seen_from(self.body.pose, &self.map);
         let from_nav2 = self.nav2.step(self.body.pose, dt_s, costmap, &mut self.faults, self.now);
-        let command = from_nav2.or(self.steering.map(|(velocity, _)| velocity)).unwrap_or_default();
+        let from_client = self.steering.map(|(velocity, _)| velocity);
+        let command = from_nav2.or(self.step_docking()).or(from_client).unwrap_or_default();
         self.body.step(command, dt_s, &self.map, &self.faults);
+        self.battery.drain(self.body.velocity.forward_mps.abs() * dt_s);
+        self.docking.note_pose(self.body.pose);
     }
 }

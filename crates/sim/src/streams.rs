@@ -3,9 +3,9 @@
 use crate::body::{Disc, LIDAR, SCAN_RANGE_M, SCAN_RAYS, SCAN_STEP_RAD};
 use crate::config::{Config, Distro};
 use crate::faults::Switch;
-use crate::msgs;
 use crate::simulator::Simulator;
 use crate::topics::{DEADMAN, STATUS};
+use crate::{battery, msgs, objects};
 use contracts::Pose;
 use serde_json::{Value, json};
 use std::f64::consts::PI;
@@ -19,12 +19,14 @@ const RESTING_TICK: Duration = Duration::from_millis(100);
 const LONGEST_GAP: Duration = Duration::from_millis(800);
 /// The moving rate lasts this long into a rest, so that a client soon sees the standstill.
 const AFTERGLOW: Duration = Duration::from_secs(1);
-const TICKING_TOPICS: [&str; 4] = ["/tf", "/odom", "/clock", "/scan"];
+const TICKING_TOPICS: [&str; 6] =
+    ["/tf", "/odom", "/clock", "/scan", battery::TOPIC, objects::TOPIC];
 
 const CLOCK_PERIOD: Duration = Duration::from_millis(100);
 const SCAN_PERIOD: Duration = Duration::from_millis(200);
 const PLAN_PERIOD: Duration = Duration::from_secs(1);
 const AMCL_PERIOD: Duration = Duration::from_millis(500);
+const SENSES_PERIOD: Duration = Duration::from_millis(400);
 const DEADMAN_PERIOD: Duration = Duration::from_millis(500);
 
 /// Variances of position and heading.
@@ -63,6 +65,7 @@ pub struct Streams {
     plan: Pace,
     amcl: Pace,
     deadman: Pace,
+    senses: Pace,
     amcl_pose: Pose,
     /// A resting robot's scan does not change, so its ranges are kept as text.
     ranges: Option<(View, String)>,
@@ -129,6 +132,9 @@ impl Simulator {
         if self.config.clock && self.streams.clock.due(stamp, CLOCK_PERIOD) {
             self.bridge.publish("/clock", wall, || json!({"clock": msgs::time(stamp)}));
         }
+        if self.streams.senses.due(wall, SENSES_PERIOD) {
+            self.publish_senses();
+        }
         if self.nav2.busy() {
             self.publish_navigation();
         }
@@ -164,6 +170,19 @@ impl Simulator {
                 "twist": {"twist": msgs::twist(velocity.forward_mps, velocity.turn_rps), "covariance": covariance},
             })
         });
+    }
+
+    fn publish_senses(&mut self) {
+        let (wall, stamp, charging) = (self.now.wall, self.now.stamp, self.is_charging());
+        if !self.faults.has(Switch::BatterySilent) {
+            self.bridge.publish(battery::TOPIC, wall, || self.battery.message(charging, stamp));
+        }
+        if !self.faults.has(Switch::DetectorSilent) {
+            self.bridge.publish(objects::TOPIC, wall, || {
+                objects::detections(&self.config.objects, self.body.pose, &self.map, stamp)
+            });
+        }
+        self.send_dock_feedback();
     }
 
     fn publish_navigation(&mut self) {

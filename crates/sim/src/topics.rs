@@ -6,6 +6,7 @@ use crate::config::Distro;
 use crate::faults::Switch;
 use crate::msgs::{self, PoseWithCovarianceStamped, SpeedLimit, Text, Twist, TwistStamped};
 use crate::simulator::Simulator;
+use crate::{battery, objects};
 use serde_json::{Value, json};
 
 pub const STATUS: &str = "/navigate_to_pose/_action/status";
@@ -33,6 +34,8 @@ impl Simulator {
             "/clock" if self.config.clock => "rosgraph_msgs/msg/Clock",
             "/odom" => "nav_msgs/msg/Odometry",
             "/scan" => "sensor_msgs/msg/LaserScan",
+            battery::TOPIC => "sensor_msgs/msg/BatteryState",
+            objects::TOPIC => "vision_msgs/msg/Detection3DArray",
             "/cmd_vel" => twist,
             DEADMAN | HEARTBEAT if !self.faults.has(Switch::NoDeadman) => "std_msgs/msg/String",
             _ if !self.config.nav2 => return None,
@@ -109,6 +112,7 @@ impl Simulator {
                 let PoseWithCovarianceStamped { header, pose } = msgs::read(message)?;
                 if header.frame_id == "map" {
                     self.body.pose = pose.pose.planar();
+                    self.docking.note_pose(self.body.pose);
                     self.faults.switches.remove(&Switch::PoorLocalisation);
                     self.streams.note_motion(self.now.wall);
                     self.publish_amcl_pose();

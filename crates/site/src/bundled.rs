@@ -44,8 +44,13 @@ impl Bundled {
     }
 
     pub fn spawn(self) -> Pose {
+        self.place("spawn")
+    }
+
+    /// One of the places that every bundled site has.
+    pub fn place(self, id: &str) -> Pose {
         let places = Places::parse(self.places()).expect("the bundled places parse");
-        places.get("spawn").expect("every bundled site has a spawn").pose
+        places.get(id).expect("every bundled site has that place").pose
     }
 }
 
