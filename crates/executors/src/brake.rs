@@ -10,22 +10,26 @@ use std::{slice, time::Duration};
 const REPEAT_EVERY: Duration = millis(50);
 /// A lane that answers nothing for this long may be stuck behind a dead server.
 const BLOCKED_AFTER: Duration = millis(1500);
-/// On some bridges each unanswered call is a thread that polls for ever, even after its socket
-/// has closed, and enough of them choke the bridge. So few are left open, and a lane that stays
-/// silent is given twice as long each time.
-const MAX_UNANSWERED: usize = 2;
-const MAX_DOUBLINGS: u32 = 2;
+const MAX_UNANSWERED: usize = 6;
+const MAX_DOUBLINGS: u32 = 3;
+/// The least pause between a lane's rounds. Only the navigator's first cancel can miss a goal of
+/// ours; the other lanes repeat for what a dead navigator left behind.
+const PAUSES: [Duration; LANES.len()] = [Duration::ZERO, millis(200), millis(400)];
+const LONGEST_PAUSE: Duration = millis(1000);
 /// With no result to go by, this much quiet shows that no goal is running or about to start.
 /// A cancel has been seen to miss a goal for 135 ms, and a bridge waits 1 s for an absent server.
 const QUIET: Duration = millis(1500);
 const LANES: [Lane; 3] = [Lane::StopNavigator, Lane::StopController, Lane::StopBehaviors];
 
+/// A threaded 2.1.0 bridge polls on a thread for each call until it is answered, even once its
+/// connection is gone, and sends no TF while it is swamped. So a lane has one round out at a time,
+/// rests for longer after a slow answer, and doubles its patience each time it is replaced.
 #[derive(Default, Clone, Copy)]
 struct Unanswered {
     calls: usize,
     since: Moment,
-    /// How often the lane has been replaced since its last answer.
-    doublings: u32,
+    next_round: Moment,
+    replacements: u32,
 }
 
 #[derive(Default)]
@@ -85,7 +89,13 @@ impl Brake {
     ) {
         let Some(index) = LANES.iter().position(|it| *it == lane) else { return };
         let waiting = &mut self.unanswered[index];
-        *waiting = Unanswered { calls: waiting.calls.saturating_sub(1), since: now, doublings: 0 };
+        let pause = (now.saturating_sub(waiting.since) * 3).clamp(PAUSES[index], LONGEST_PAUSE);
+        *waiting = Unanswered {
+            calls: waiting.calls.saturating_sub(1),
+            since: now,
+            next_round: waiting.next_round.max(now + pause),
+            replacements: 0,
+        };
         self.answered = true;
         match answer.ok().and_then(Payload::read::<msg::CancelGoalResponse>) {
             Some(answer) if !answer.goals_canceling.is_empty() => self.quiet_since = None,
@@ -96,9 +106,10 @@ impl Brake {
 
     pub fn advance(&mut self, robot: &mut Robot, now: Moment) {
         for (lane, waiting) in LANES.into_iter().zip(&mut self.unanswered) {
-            if waiting.calls > 0 && now >= waiting.since + BLOCKED_AFTER * (1 << waiting.doublings)
-            {
-                (waiting.calls, waiting.doublings) = (0, MAX_DOUBLINGS.min(waiting.doublings + 1));
+            let patience = BLOCKED_AFTER * (1 << waiting.replacements);
+            if waiting.calls > 0 && now >= waiting.since + patience {
+                waiting.calls = 0;
+                waiting.replacements = MAX_DOUBLINGS.min(waiting.replacements + 1);
                 robot.wire.replace(lane);
             }
         }
@@ -128,10 +139,13 @@ impl Brake {
             &names.behavior_actions,
         ];
         for ((lane, actions), waiting) in LANES.into_iter().zip(actions).zip(&mut self.unanswered) {
-            if waiting.calls == 0 {
-                waiting.since = now;
-            } else if waiting.calls >= MAX_UNANSWERED {
+            // The first round of a stop waits for nothing.
+            let repeats = self.engaged && self.first_sent.is_some();
+            let resting = waiting.calls > 0 || now < waiting.next_round;
+            if (repeats && resting) || waiting.calls >= MAX_UNANSWERED {
                 continue;
+            } else if waiting.calls == 0 {
+                (waiting.since, waiting.next_round) = (now, now);
             }
             for action in actions {
                 self.serial += 1;
