@@ -233,6 +233,7 @@ impl Grammar {
             Emergency
         ];
         let remark = words![Me, Place, Lead];
-        !(commands || said.any(clause) || doubtful && said.any(remark))
+        let describes = name.ends_with('的');
+        !(commands || describes || said.any(clause) || doubtful && said.any(remark))
     }
 }

@@ -77,8 +77,9 @@ impl Standpoint {
             }
             false => code::NOT_LOCALISED.because("the robot reports no position on the map"),
         })?;
-        let [x, y, yaw] = [pose.x, pose.y, pose.yaw].map(|it| (it * 1000.0).round() / 1000.0 + 0.0);
-        Ok(Pose::new(x, y, yaw.clamp(-3.141, 3.141)))
+        let [x, y] = [pose.x, pose.y].map(|metres| (metres * 1000.0).round() / 1000.0 + 0.0);
+        // Towards zero, so that half a turn stays within ±π.
+        Ok(Pose::new(x, y, (pose.yaw * 1000.0).trunc() / 1000.0 + 0.0))
     }
 
     pub(crate) fn is_off_map(&self, pose: Pose) -> bool {

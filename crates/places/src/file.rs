@@ -69,3 +69,27 @@ pub fn replace_if(
     }
     Ok(wanted)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_an_editor_saves_during_an_edit_is_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("places.toml");
+        fs::write(&path, site::DEFAULT_PLACES).unwrap();
+        let mut saved = Some(format!("# saved meanwhile\n{}", site::DEFAULT_PLACES));
+        let add_name = |_: &Places, document: &mut Document| {
+            document.add_name("charger", "plug");
+            if let Some(text) = saved.take() {
+                fs::write(&path, text).unwrap();
+            }
+            Ok(())
+        };
+        update(&path, add_name).unwrap();
+        let text = fs::read_to_string(&path).unwrap();
+        assert!(text.starts_with("# saved meanwhile") && text.contains("plug"), "{text}");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    }
+}

@@ -26,7 +26,10 @@ fn each_sentence_edits_what_it_says_and_nothing_else() {
             "记住这里是打印机|请记住，这里是打印机。|把当前位置保存为“打印机”|这里就叫打印机吧",
             "teach 打印机",
         ),
-        ("这里是打印机，记住|以后这里就叫打印机了|帮我记一下这个位置是打印机", "teach 打印机"),
+        (
+            "这里是打印机，记住|记住这里，这里是打印机|以后这里就叫打印机了|帮我记一下这个位置是打印机",
+            "teach 打印机",
+        ),
         ("記住這裡是影印機", "teach 影印機"),
         ("记住这里是水吧|把这里记为水吧吧", "teach 水吧"),
         ("记住这里是5号工位", "teach 5号工位"),
@@ -36,12 +39,15 @@ fn each_sentence_edits_what_it_says_and_nothing_else() {
             "call this the printer|Call this spot \"printer\", please.|remember here as the printer",
             "teach printer",
         ),
-        ("could you save this location as printer?|remember this is the printer", "teach printer"),
+        ("could you save this location as printer?", "teach printer"),
         ("call this place Bob's Desk 2", "teach Bob's Desk 2"),
         ("call this the waiting area", "teach waiting area"),
         ("这里是仓库|这里叫仓库|记住这是仓库", "ask 仓库"),
-        ("call this storage|this spot is the storage", "ask storage"),
-        ("把厨房改名为食堂|厨房改叫食堂吧|将厨房重命名为食堂", "厨房 = 食堂"),
+        (
+            "remember this as storage|remember this is the storage|call this storage|this spot is the storage",
+            "ask storage",
+        ),
+        ("把厨房改名为食堂|厨房改叫食堂吧|将厨房重命名为食堂|重命名厨房为食堂", "厨房 = 食堂"),
         (
             "rename the kitchen to canteen|the kitchen is now called the canteen",
             "kitchen = canteen",
@@ -54,7 +60,7 @@ fn each_sentence_edits_what_it_says_and_nothing_else() {
         ),
         ("忘掉厨房|删除地点厨房|把厨房删掉吧|忘记厨房这个地方", "forget 厨房"),
         (
-            "forget the kitchen|delete the place kitchen|remove kitchen from the map",
+            "forget where the kitchen is|forget the kitchen|delete the place kitchen|remove kitchen from the map",
             "forget kitchen",
         ),
         (
@@ -62,7 +68,10 @@ fn each_sentence_edits_what_it_says_and_nothing_else() {
             "stop",
         ),
         ("forget the kitchen, go to the door", "plan"),
-        ("这里是哪里|这里是厨房吗|这里是打印机？|这里叫什么|这里是不是厨房|这里是厨房", "nothing"),
+        (
+            "这里是哪里|这里是厨房吗|这里是打印机？|这里叫什么|记住这里是很危险的|这里是不是厨房|这里是厨房",
+            "nothing",
+        ),
         (
             "不要记住这里是打印机|他说记住这里是打印机|记住这里是打印机然后去门口|记住这里是打印机去门口",
             "nothing",
