@@ -7,6 +7,9 @@ const SLOW: &str = "[bodies.turtlebot3.limits]\nnav_speed_mps = 0.1\n";
 fn start(robot: &Robot, mode: &str, settings: &str) -> Site {
     let mut site = Site::empty();
     site.write("rosclaw.toml", settings);
+    let [x, y, _] = LANE_END;
+    let lane_end = format!("\n[places.lane_end]\nnames = ['通道口']\nx = {x}\ny = {y}");
+    site.write("semantic-places.toml", &(site::DEFAULT_PLACES.to_owned() + &lane_end));
     site.start(&["up", "--listen", "127.0.0.1:0", "--rosbridge", &robot.url, "--mode", mode]);
     site.wait_until_ready();
     site
@@ -27,6 +30,7 @@ fn say(site: &Site, text: &str) -> Value {
 fn the_named_places_are_reached_and_verified() {
     on_each_robot("5", |robot| {
         let site = start(robot, "SIMULATION", "");
+        assert_ends(&say(&site, "去起点"), "COMPLETED");
         for (words, goal) in [("去场地中心", CENTER), ("去起点", SPAWN), ("去充电桩", CHARGER)]
         {
             let receipt = say(&site, words);

@@ -14,6 +14,8 @@ use std::sync::{Mutex, PoisonError};
 
 const NAVIGATE: &str = "/navigate_to_pose";
 const CENTER: [f64; 3] = [-0.6, 0.5, 0.0];
+/// The end of the straight lane from spawn. On a way between the pillars, Nav2 can get stuck.
+const LANE_END: [f64; 3] = [0.3, -0.55, 0.0];
 /// By the robot's own stamps.
 const STILL_FOR_S: f64 = 1.0;
 
@@ -109,9 +111,9 @@ impl Robot {
     /// Where the robot rests, and the farther of two places, by name and pose.
     fn far_place(&self) -> (Pose, &'static str, Pose) {
         let here = self.rest();
-        match here.distance_to(pose(SPAWN)) > here.distance_to(pose(CENTER)) {
+        match here.distance_to(pose(SPAWN)) > here.distance_to(pose(LANE_END)) {
             true => (here, "起点", pose(SPAWN)),
-            false => (here, "场地中心", pose(CENTER)),
+            false => (here, "通道口", pose(LANE_END)),
         }
     }
 }
