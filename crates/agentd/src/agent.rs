@@ -19,11 +19,13 @@ pub struct Agent {
     pub client: Client,
     pub places: places::Source,
     pub models: Models,
+    pub voice: Option<crate::voice::Voice>,
     pub record: Record,
     pub confinement: Confinement,
     pub metrics: crate::http::monitor::Metrics,
     pub bodies: Mutex<Vec<Arc<Body>>>,
     pub console_url: Mutex<String>,
+    pub console_network_url: Mutex<Option<String>>,
     /// Whether rosclawd's updates are arriving.
     pub linked: watch::Sender<bool>,
     /// Cuts short the pause before the next try at reaching rosclawd.
@@ -44,6 +46,7 @@ impl Agent {
         client: Client,
         places: places::Source,
         models: Models,
+        voice: Option<crate::voice::Voice>,
         record: Record,
         confinement: Confinement,
     ) -> Arc<Self> {
@@ -51,11 +54,13 @@ impl Agent {
             client,
             places,
             models,
+            voice,
             record,
             confinement,
             metrics: Default::default(),
             bodies: Mutex::default(),
             console_url: Mutex::default(),
+            console_network_url: Mutex::default(),
             linked: watch::Sender::new(false),
             relink: Notify::new(),
             closing: watch::Sender::new(false),
@@ -89,7 +94,11 @@ impl Agent {
     }
 
     pub fn link_event(&self) -> Event {
-        Event::Link { up: *self.linked.borrow(), console_url: lock(&self.console_url).clone() }
+        Event::Link {
+            up: *self.linked.borrow(),
+            console_url: lock(&self.console_url).clone(),
+            console_network_url: lock(&self.console_network_url).clone(),
+        }
     }
 
     /// Counts one message against the rate limit.
@@ -118,6 +127,7 @@ impl Agent {
             places_problem: loaded.problem,
             record_problem: self.record.problem(),
             models: self.models.names(),
+            voice: self.voice.as_ref().map(|voice| voice.model.clone()),
         }
     }
 }

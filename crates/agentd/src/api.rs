@@ -33,6 +33,14 @@ pub struct ChatAnswer {
     pub state: CardState,
 }
 
+/// `POST /v1/voice`
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Heard {
+    pub heard: String,
+    /// `None` if there were no words, or a stop or another command overtook them.
+    pub card_id: Option<String>,
+}
+
 /// One message and all that came of it.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Card {
@@ -53,6 +61,8 @@ pub struct Card {
 #[serde(rename_all = "snake_case")]
 pub enum Source {
     Http,
+    /// `POST /v1/voice`: the text is what was heard.
+    Voice,
     /// `/nl_command`. Replies go back on `/robot_say`.
     Robot,
 }
@@ -173,6 +183,8 @@ pub enum Event {
     Link {
         up: bool,
         console_url: String,
+        /// Where other devices reach the console, if they can.
+        console_network_url: Option<String>,
     },
     Body(Arc<BodyStatus>),
     /// With a `problem`, the file is broken and these are the last good places.
@@ -206,6 +218,8 @@ pub struct Status {
     pub record_problem: Option<String>,
     /// The configured models, in the order in which they are tried.
     pub models: Vec<String>,
+    /// The transcription model, if voice is set up.
+    pub voice: Option<String>,
 }
 
 /// What the system enforces on agentd.

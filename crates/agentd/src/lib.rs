@@ -13,6 +13,7 @@ mod places;
 mod record;
 mod remote;
 mod settings;
+mod voice;
 mod wording;
 
 pub use chat::stop::direct_stop_reply;
@@ -31,6 +32,7 @@ use std::time::Duration;
 
 /// The name under which the ledger records what agentd proposes.
 const CALLER: &str = "agentd";
+const NETWORK_PORT: u16 = 8443;
 /// How long open requests get to finish at shutdown.
 const LAST_ANSWERS_WITHIN: Duration = Duration::from_secs(1);
 
@@ -67,17 +69,22 @@ async fn serve(home: &Home, listen: SocketAddr) -> Result<()> {
         .with_context(|| format!("cannot listen on {listen}; choose another with --listen"))?;
     let address = reachable(listener.local_addr()?);
     let places = places::Source::open(home).await?;
+    let open = |network| service::Network::bind(network, NETWORK_PORT, home.root(), &home.agent());
+    let network = settings.network.as_ref().map(open).transpose().context("[agent.network]")?;
     let models = Models::new(&settings)?;
+    let voice = settings.voice.as_ref().map(voice::Voice::new).transpose()?;
+    let mut servers = models.urls();
+    servers.extend(voice.iter().map(|voice| voice.url.clone()));
     let client = client::Client::new(home, CALLER)?;
     let daemon = tokio::select! {
         status = link::first_status(&client) => status,
         () = &mut shutdown => return Ok(()),
     };
 
-    let confinement = confine::agentd(home, &models.urls(), &daemon.bridge_ports)?;
+    let confinement = confine::agentd(home, &servers, &daemon.bridge_ports)?;
     wording::load();
     let record = record::Record::open(&home.agent())?;
-    let agent = Agent::new(client, places, models, record, confinement);
+    let agent = Agent::new(client, places, models, voice, record, confinement);
     chat::recovery::after_restart(&agent).await;
     let mut following = tokio::spawn(link::follow(agent.clone()));
     tokio::spawn(places::watch(agent.clone()));
@@ -89,7 +96,7 @@ async fn serve(home: &Home, listen: SocketAddr) -> Result<()> {
     }
 
     service::write_private(&remote::address_file(home), address.to_string().as_bytes())?;
-    let server = tokio::spawn(http::serve(listener, agent.clone(), token.clone()));
+    let server = tokio::spawn(http::serve(listener, network, agent.clone(), token.clone()));
     writeln!(std::io::stdout(), "ready: http://{address}/#token={}", token.expose())?;
     let outcome = tokio::select! {
         failure = following => Err(failure?),

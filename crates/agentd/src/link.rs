@@ -83,6 +83,7 @@ async fn session(agent: &Arc<Agent>, status: Status) -> Result<(), Error> {
     let bodies = status.bodies.into_iter().map(adopt).collect();
     *lock(&agent.bodies) = bodies;
     *lock(&agent.console_url) = status.console_url;
+    *lock(&agent.console_network_url) = status.console_network_url;
     learn_capabilities(agent).await?;
     agent.linked.send_replace(true);
     agent.publish(|| agent.link_event());

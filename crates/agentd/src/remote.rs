@@ -44,6 +44,11 @@ impl Remote {
         Ok(send(self.request(Method::GET, "status").timeout(STATUS_WITHIN)).await?.json().await?)
     }
 
+    /// `None` unless the page is open to the local network.
+    pub async fn pairing(&self) -> Result<Option<service::Pairing>> {
+        Ok(send(self.request(Method::GET, "pairing").timeout(STATUS_WITHIN)).await?.json().await?)
+    }
+
     /// With `wait`, the answer is the outcome.
     pub async fn chat(&self, text: &str, wait: bool) -> Result<ChatAnswer> {
         let request = ChatRequest { text: text.into(), wait, ..ChatRequest::default() };

@@ -11,6 +11,10 @@ pub struct Settings {
     /// Tried in order.
     #[serde(default)]
     pub(crate) models: Vec<ModelSettings>,
+    /// The transcription server.
+    pub(crate) voice: Option<ModelSettings>,
+    /// Opens the page to the local network too.
+    pub(crate) network: Option<service::NetworkSettings>,
 }
 
 #[derive(Debug, Deserialize)]

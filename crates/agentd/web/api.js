@@ -1,93 +1,78 @@
-// agentd's HTTP API. The types are the parts of src/api.rs that the page reads.
+// agentd's API and its live stream. The types are the parts of src/api.rs that the page reads.
 
+import { toast } from "/shared/frame.js";
+import { t } from "/shared/language.js";
+import { Scene } from "/shared/map/scene.js";
+import { Api, causeOf } from "/shared/net.js";
+
+/** @import {Pose, Receipt, SceneUpdate} from "/shared/types.js" */
 /**
- * @typedef {{x: number, y: number, yaw: number}} Pose
- * @typedef {{position_error_m: number, yaw_error_rad: number}} Errors
- * @typedef {{id: string, names: string[], pose: Pose}} Place
- * @typedef {{digest: string, width: number, height: number, resolution_m: number, origin: Pose}} MapInfo
- * @typedef {{command: {target?: Pose} | null, tolerance: Partial<Errors>}} Action
- * @typedef {{body_id: string, mode: string, radius_m: number, map: MapInfo | null,
- *   condition: {pose: Pose | null}, not_ready: {message: string} | null, action: Action | null}} Body
- * @typedef {{action_id: string, final_state: string, evidence_level: string, evidence_domain: string,
- *   verification: (Errors & {tolerance: Partial<Errors>}) | null}} Receipt
- * @typedef {{label: string, phase: string, receipt: Receipt | null}} Step
- * @typedef {{id: string, text: string, lang: "zh" | "en", state: string, steps: Step[], reply: string}} Card
+ * @typedef {{id: string, names: string[], pose: Pose, map?: string | null}} Place
+ * @typedef {{label: string, action_id: string | null, phase: string, receipt: Receipt | null}} Step
+ * @typedef {{ask?: {which_place?: {candidates: string[]}, did_you_mean?: object}}} Reading
+ * @typedef {{id: string, at: string, body_id: string, source: string, text: string,
+ *   lang: "zh" | "en", understood: {model: string | null, reading: Reading}, state: string,
+ *   steps: Step[], reply: string}} Card
  * @typedef {{cards: Card[], next: string | null}} History
- * @typedef {({kind: "history"} & History) | ({kind: "card"} & Card) | ({kind: "body"} & Body)
+ * @typedef {({kind: "history"} & History) | ({kind: "card"} & Card) | SceneUpdate
  *   | {kind: "step", card_id: string, index: number, step: Step}
- *   | {kind: "link", up: boolean, console_url: string}
+ *   | {kind: "link", up: boolean, console_url: string, console_network_url: string | null}
  *   | {kind: "places", places: Place[], problem: string | null}
- *   | {kind: "path" | "scan", body_id: string, points: [number, number][]}
- *   | {kind: "alive"}} Event
+ *   | {kind: "lost", error: unknown}} StreamEvent
  */
 
-const RETRY_MS = 1000;
-/** The server sends something at least every 10 s. */
-const SILENCE_MS = 25000;
+/** agentd sends something at least every 10 s. */
+const SILENCE_MS = 25_000;
 
-export class Unauthorised extends Error {}
+export const api = new Api(localStorage);
+export const scene = new Scene(api);
 
-/** The link's token moves out of the address bar, where a screenshot or a bookmark would keep it. */
-function token() {
-  const fromLink = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (fromLink) {
-    localStorage.setItem("token", fromLink);
-    history.replaceState(null, "", location.pathname);
-  }
-  return localStorage.getItem("token") ?? "";
+const stream = new EventTarget();
+
+/**
+ * Every connection begins with `link`, each `body`, `places` and `history`.
+ * @template {StreamEvent["kind"]} Kind
+ * @param {Kind} kind
+ * @param {(event: StreamEvent & {kind: Kind}) => void} listener
+ */
+export function on(kind, listener) {
+  stream.addEventListener(kind, (event) => listener(/** @type {CustomEvent} */ (event).detail));
+}
+
+for (const kind of /** @type {const} */ (["body", "path", "scan"])) {
+  on(kind, (update) => scene.update(update));
+}
+
+export function connect() {
+  /** @param {StreamEvent} detail */
+  const onLine = (detail) => stream.dispatchEvent(new CustomEvent(detail.kind, { detail }));
+  api.follow("stream", {
+    silenceMs: SILENCE_MS,
+    onLine,
+    onLost: (error) => onLine({ kind: "lost", error }),
+  });
+}
+
+/** The body that a message is for. With one body there is nothing to choose. */
+export function addressee() {
+  return scene.bodies.length > 1 ? scene.chosen?.body_id : undefined;
 }
 
 /**
- * @param {string} path
- * @param {RequestInit} [options]
- */
-export async function call(path, options) {
-  const headers = { Authorization: `Bearer ${token()}` };
-  const response = await fetch(`v1/${path}`, { ...options, headers });
-  if (response.status === 401) throw new Unauthorised();
-  if (!response.ok) throw new Error((await response.json()).message);
-  return response;
-}
-
-/**
+ * Returns whether agentd took the message. If not, the user has been told why.
  * @param {string} text
- * @param {string} [replyTo] The card that a yes or no is meant for.
+ * @param {Card} [answering] The card whose question this answers.
  */
-export function chat(text, replyTo) {
-  return call("chat", { method: "POST", body: JSON.stringify({ text, reply_to: replyTo }) });
-}
-
-/**
- * Follows the live stream for ever. Each connection starts with the whole present state.
- * @param {(event: Event) => void} onEvent
- * @param {(error: unknown) => void} onLost
- */
-export async function follow(onEvent, onLost) {
-  for (;;) {
-    await readStream(onEvent).then(onLost, onLost);
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-  }
-}
-
-/** @param {(event: Event) => void} onEvent */
-async function readStream(onEvent) {
-  const connection = new AbortController();
-  let silence = 0;
+export async function say(text, answering) {
   try {
-    const response = await call("stream", { signal: connection.signal });
-    const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-    let unread = "";
-    while (reader) {
-      clearTimeout(silence);
-      silence = setTimeout(() => connection.abort(), SILENCE_MS);
-      const { value, done } = await reader.read();
-      if (done) return;
-      const lines = (unread + value).split("\n");
-      unread = lines.pop() ?? "";
-      for (const line of lines) onEvent(JSON.parse(line));
-    }
-  } finally {
-    clearTimeout(silence);
-    connection.abort();
+    await api.post("chat", {
+      text,
+      body_id: answering?.body_id ?? addressee(),
+      reply_to: answering?.id,
+    });
+    return true;
+  } catch (error) {
+    toast(t("The message was not confirmed. ", "消息未确认送达。") + causeOf(error), "bad");
+    return false;
   }
 }

@@ -9,6 +9,7 @@ mod mcp;
 mod operator;
 mod packs;
 mod places;
+mod pair;
 mod say;
 mod status;
 mod stop;
@@ -47,6 +48,8 @@ enum Command {
     Status,
     /// Check each link from the settings to the robot, and say how to mend what fails
     Doctor(doctor::Args),
+    /// Show the chat link for a phone, as a QR code
+    Pair,
     /// Submit an ActionEnvelope, and wait for its receipt
     Submit(submit::Args),
     /// Serve MCP on standard input and output, as a client of the running daemons
@@ -85,6 +88,7 @@ fn run(cli: Cli) -> anyhow::Result<bool> {
         Command::Status => status::run(context),
         Command::Doctor(args) => doctor::run(args, context),
         Command::Describe(command) => describe::run(command).map(|()| true),
+        Command::Pair => pair::run(context),
         Command::Submit(args) => submit::run(args, context),
         Command::Mcp => mcp::run(context),
         Command::Operator(command) => operator::run(command, context),

@@ -108,6 +108,15 @@ impl Client {
         self.socket.json(self.get(&["bodies", body_id, "zones"])).await
     }
 
+    /// One of the read-only questions under `/v1/audit/`. An export's body arrives as it is read.
+    pub async fn audit(&self, question: &str, query: Option<&str>) -> Result<Response, Error> {
+        let (http, request) =
+            self.socket.unhurried(Method::GET, &["audit", question]).build_split();
+        let mut request = request?;
+        request.url_mut().set_query(query);
+        self.socket.send(RequestBuilder::from_parts(http, request)).await
+    }
+
     /// Publishes a reply on `/robot_say`, where the body's settings relay chat.
     pub async fn say(&self, body_id: &str, text: &str) -> Result<(), Error> {
         let request = self.post(&["bodies", body_id, "say"]).json(&Utterance { text: text.into() });

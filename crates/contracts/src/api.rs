@@ -19,6 +19,8 @@ pub struct Status {
     /// REAL actions of unknown outcome that the operator has not reviewed.
     pub unreviewed: Vec<String>,
     pub console_url: String,
+    /// Where other devices reach the console, if it is open to the local network.
+    pub console_network_url: Option<String>,
     /// Whether this system can confine an agent that runs as the daemon's own user.
     pub can_confine: bool,
     /// The TCP ports of the robots' bridges, which an agent must not be able to reach.

@@ -65,6 +65,7 @@ codes! {
     OVERLOADED: "Too many requests are open.",
     LEDGER_UNAVAILABLE: "The ledger cannot be written or did not verify, so no work is taken.",
     SHUTTING_DOWN: "rosclawd is shutting down.",
+    TRANSCRIPTION_FAILED: "The transcription server gave no words for a recording.",
     REVIEW_REQUIRED: "A REAL action has an unknown outcome that the operator has not reviewed.",
     PLACE_NAME_TAKEN: "The name would be taken for another place.",
     PLACE_NAME_UNUSABLE: "The name is a stop, means something else, or is too long.",

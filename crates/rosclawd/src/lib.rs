@@ -6,6 +6,7 @@
 mod bodies;
 mod clock;
 mod core;
+pub mod export;
 mod home_lock;
 mod http;
 mod link;
@@ -127,10 +128,7 @@ async fn shut_down(core: &Core, home: &Home) {
 
 /// The start checked only the rows since the last checkpoint.
 fn verify_in_background(core: Arc<Core>, dir: PathBuf) -> Result<()> {
-    thread::Builder::new().name("verify".into()).spawn(move || {
-        // On Linux this lowers this thread alone; elsewhere it would lower the whole daemon.
-        #[cfg(target_os = "linux")]
-        let _ = rustix::process::nice(19);
+    in_background("verify", move || {
         if let Err(error) = ledger::verify(&dir, None) {
             let message = format!("The ledger does not verify: {error}. See docs/ledger.md.");
             tracing::error!("{message}");
@@ -138,6 +136,16 @@ fn verify_in_background(core: Arc<Core>, dir: PathBuf) -> Result<()> {
         }
     })?;
     Ok(())
+}
+
+fn in_background(name: &str, work: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
+    let lowered = move || {
+        // On Linux this lowers this thread alone; elsewhere it would lower the whole daemon.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::nice(19);
+        work();
+    };
+    thread::Builder::new().name(name.into()).spawn(lowered).map(drop)
 }
 
 /// After a bug nothing can be trusted to carry on, but a moving robot is stopped first.

@@ -135,6 +135,10 @@ impl Operators {
         attempt.await.map_err(crate::core::shutting_down)?
     }
 
+    pub fn local_token(&self) -> Option<&Token> {
+        self.local.as_ref()
+    }
+
     pub fn log_out(&self, headers: &HeaderMap) {
         let mut sessions = self.sessions.lock().expect("a panic ends the process");
         sessions.retain(|(token, ..)| !token.is_in(headers));

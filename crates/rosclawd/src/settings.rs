@@ -32,6 +32,8 @@ pub struct Settings {
 #[serde(default, deny_unknown_fields)]
 pub struct DaemonSettings {
     pub console: Option<SocketAddr>,
+    /// Opens the console to the local network too.
+    pub network: Option<service::NetworkSettings>,
     /// Users other than the daemon's own who may use the agents' socket.
     pub agent_uids: Vec<u32>,
 }

@@ -67,9 +67,5 @@ export function logOutButton() {
     api.token = "";
     location.reload();
   };
-  const made = Object.assign(button("icon logout", logOut, t("Log out", "退出")), { hidden: true });
-  watch((view) => {
-    made.hidden = view === "logged out";
-  });
-  return made;
+  return button("icon logout", logOut, t("Log out", "退出"));
 }

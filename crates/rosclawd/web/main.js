@@ -4,6 +4,7 @@ import { el, refill } from "/shared/dom.js";
 import { banner, mount, showModes, toast } from "/shared/frame.js";
 import { t } from "/shared/language.js";
 import { causeOf } from "/shared/net.js";
+import { pairButton } from "/shared/pairing.js";
 import { approvalsPanel } from "./approvals.js";
 import { bodiesPanel } from "./bodies.js";
 import { api, keepFresh, refresh, scene, watch } from "./desk.js";
@@ -42,13 +43,19 @@ async function emergencyStop() {
 const notices = el("div", { id: "notices", role: "alert" });
 const panels = el("div", "panels", posturePanel(), approvalsPanel(), grantsPanel(), bodiesPanel());
 const workspace = el("main", { hidden: true }, panels, scene.view.element);
+const tools = el(
+  "div",
+  { className: "tools", hidden: true },
+  logOutButton(),
+  pairButton(api, "daemon"),
+);
 const stop = { label: t("E-STOP", "急停"), press: emergencyStop };
 const title = t("Operator console", "操作员控制台");
-mount({ title, stop, tools: [logOutButton()] }, notices, logInPanel(), workspace);
+mount({ title, stop, tools: [tools] }, notices, logInPanel(), workspace);
 
 watch((view) => {
   const desk = typeof view === "object" ? view : null;
-  if (view !== "unreachable") workspace.hidden = !desk;
+  if (view !== "unreachable") workspace.hidden = tools.hidden = !desk;
   panels.classList.toggle("stale", !desk);
   scene.setLive(desk !== null);
   if (desk) {

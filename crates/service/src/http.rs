@@ -1,12 +1,12 @@
-//! HTTP errors as JSON, and the checks that keep other web sites out of a loopback listener.
+//! HTTP errors as JSON, and the checks that keep other web sites out of a listener.
 
-use axum::extract::Request;
+use axum::extract::{Request, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header, uri::Authority};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use contracts::{Problem, code};
 use serde::de::DeserializeOwned;
-use std::net::IpAddr;
+use std::{net::IpAddr, sync::Arc};
 
 const CONTENT_SECURITY_POLICY: &str = "default-src 'self'; img-src 'self' blob: data:; \
     media-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
@@ -45,10 +45,30 @@ pub fn json_body<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
     serde_json::from_slice(bytes).map_err(|error| code::BAD_REQUEST.because(error.to_string()))
 }
 
-/// Middleware for every TCP listener. The Host check defeats DNS rebinding, and the Origin check
-/// requests from another site's page.
+/// Middleware for every plain TCP listener. The Host check defeats DNS rebinding, and the Origin
+/// check requests from another site's page.
 pub async fn guard(request: Request, next: Next) -> Result<Response, HttpError> {
-    check_host_and_origin(request.headers())?;
+    let is_loopback = |host: &str| {
+        host.eq_ignore_ascii_case("localhost") || address(host).is_some_and(|ip| ip.is_loopback())
+    };
+    let hosts = "localhost; docs/page.md says how to reach this from another device";
+    check_host_and_origin(request.headers(), "http", is_loopback, hosts)?;
+    Ok(harden(request, next).await)
+}
+
+/// The same for the listener on the local network. Nobody can rebind a bare address.
+pub(crate) async fn guard_network(
+    State(name): State<Arc<str>>,
+    request: Request,
+    next: Next,
+) -> Result<Response, HttpError> {
+    let is_ours = |host: &str| host.eq_ignore_ascii_case(&name) || address(host).is_some();
+    let hosts = "this machine's address, or the `name` in rosclaw.toml";
+    check_host_and_origin(request.headers(), "https", is_ours, hosts)?;
+    Ok(harden(request, next).await)
+}
+
+async fn harden(request: Request, next: Next) -> Response {
     let mut response = next.run(request).await;
     for (name, value) in [
         (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
@@ -58,22 +78,26 @@ pub async fn guard(request: Request, next: Next) -> Result<Response, HttpError> 
     ] {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
-    Ok(response)
+    response
 }
 
-fn check_host_and_origin(headers: &HeaderMap) -> Result<(), Problem> {
+fn check_host_and_origin(
+    headers: &HeaderMap,
+    scheme: &str,
+    accepts: impl Fn(&str) -> bool,
+    accepted: &str,
+) -> Result<(), Problem> {
     let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
-    if !host.parse::<Authority>().is_ok_and(|authority| is_loopback(authority.host())) {
-        return Err(code::FORBIDDEN.because("the Host header must name localhost"));
+    if !host.parse::<Authority>().is_ok_and(|authority| accepts(authority.host())) {
+        return Err(code::FORBIDDEN.because(format!("the Host header must name {accepted}")));
     }
-    let same_site = |origin: &HeaderValue| *origin == *format!("http://{host}");
+    let same_site = |origin: &HeaderValue| *origin == *format!("{scheme}://{host}");
     if !headers.get(header::ORIGIN).is_none_or(same_site) {
         return Err(code::FORBIDDEN.because("requests from other sites are refused"));
     }
     Ok(())
 }
 
-fn is_loopback(host: &str) -> bool {
-    host.eq_ignore_ascii_case("localhost")
-        || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
+fn address(host: &str) -> Option<IpAddr> {
+    host.trim_matches(['[', ']']).parse().ok()
 }

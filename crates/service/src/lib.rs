@@ -3,6 +3,7 @@
 mod files;
 mod http;
 pub mod metrics;
+mod network;
 pub mod openapi;
 mod page;
 mod process;
@@ -11,6 +12,7 @@ mod token;
 
 pub use files::{open_private, private_dir, write_private, write_whole};
 pub use http::{HttpError, guard, json_body};
+pub use network::{Network, NetworkSettings, Pairing};
 pub use page::page_file;
 pub use process::{SUPERVISED, init_logging, shutdown_signal};
 pub use settings::parse_toml;

@@ -17,7 +17,7 @@ let toastTimer = 0;
  */
 export function mount({ title, stop, tools }, ...content) {
   document.documentElement.lang = locale;
-  document.title = `rosclaw ${title}`;
+  document.title = `rosclaw ${title}`.trim();
   // On the press, not the release: a finger that slips off still stops the robot.
   const stopButton = button("", (click) => click.detail || stop.press(), icon("stop"), stop.label);
   Object.assign(stopButton, { id: "stop", onpointerdown: stop.press });

@@ -20,7 +20,7 @@ export function switchLanguage() {
   location.reload();
 }
 
-/** @param {string[]} names Returns the first that is in the page's language, or else the first. */
-export function nameAmong(names) {
-  return names.find((name) => /\p{Script=Han}/u.test(name) === (lang === "zh")) ?? names[0];
+/** @param {string[]} names Returns the first that is in the language, or else the first. */
+export function nameAmong(names, language = lang) {
+  return names.find((name) => /\p{Script=Han}/u.test(name) === (language === "zh")) ?? names[0];
 }

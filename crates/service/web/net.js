@@ -93,13 +93,21 @@ export class Api {
 
   /**
    * Follows a stream of JSON lines for ever. Each connection starts with the whole present state.
+   * A hidden tab lets go of it: a browser opens only six connections to a host, and a stop needs one.
    * @template Line
    * @param {string} path
    * @param {{silenceMs: number, onLine: (line: Line) => void, onLost: (error: unknown) => void}} reader
    */
   async follow(path, { silenceMs, onLine, onLost }) {
     for (;;) {
-      if (this.token) await this.#read(path, silenceMs, onLine).then(onLost, onLost);
+      while (document.hidden) {
+        await new Promise((resolve) =>
+          document.addEventListener("visibilitychange", resolve, { once: true }),
+        );
+      }
+      /** @param {unknown} error */
+      const ended = (error) => document.hidden || onLost(error);
+      if (this.token) await this.#read(path, silenceMs, onLine).then(ended, ended);
       else onLost(new Refusal(401, { error_code: "UNAUTHORIZED", message: "" }));
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
@@ -115,8 +123,10 @@ export class Api {
     const [connection, token] = [new AbortController(), this.token];
     const watchSilence = () => setTimeout(() => connection.abort(), silenceMs);
     let silence = watchSilence();
+    const { signal } = connection;
+    document.addEventListener("visibilitychange", () => connection.abort(), { signal });
     try {
-      const response = await this.fetch(path, { signal: connection.signal });
+      const response = await this.fetch(path, { signal });
       const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
       let unread = "";
       while (reader && token === this.token) {

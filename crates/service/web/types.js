@@ -24,7 +24,8 @@
  * @typedef {{action_id: string, body_id: string, capability_id: string, execution_mode: string,
  *   trace_id: string | null, caller: Caller, submitted_at: string, finished_at: string,
  *   final_state: string, evidence_level: string, evidence_domain: string, error_code: string | null,
- *   message: string, command: Command | null, release: {released_by: Authority} | null,
+ *   message: string, command: Command | null,
+ *   release: {released_by: Authority, body_snapshot_hash: string} | null,
  *   claim: {outcome: string} | null, verification: Verification | null,
  *   stop: {sent_after_ms: number | null, at_rest_after_ms: number | null} | null}} Receipt
  * @typedef {({kind: "body"} & Body)

@@ -1,10 +1,12 @@
 //! agentd's HTTP API and its page.
 
 mod mcp;
+mod audit;
 pub mod monitor;
 pub mod openapi;
 mod places;
 mod stream;
+mod voice;
 
 use crate::agent::Agent;
 use crate::api::{ChatAnswer, ChatRequest, History, Source, Status};
@@ -20,7 +22,7 @@ use axum::serve::ListenerExt;
 use axum::{Json, Router};
 use contracts::{Problem, code};
 use include_dir::{Dir, include_dir};
-use service::{HttpError, Token};
+use service::{HttpError, Network, Token};
 use std::sync::Arc;
 use tokio::net::TcpListener;
 
@@ -28,12 +30,22 @@ const MAX_REQUEST_BYTES: usize = 64 * 1024;
 static WEB: Dir = include_dir!("$CARGO_MANIFEST_DIR/web");
 
 /// Serves until the agent closes and the open requests are answered.
-pub async fn serve(listener: TcpListener, agent: Arc<Agent>, token: Token) -> std::io::Result<()> {
+pub async fn serve(
+    listener: TcpListener,
+    network: Option<Network>,
+    agent: Arc<Agent>,
+    token: Token,
+) -> std::io::Result<()> {
     let mut closing = agent.closing.subscribe();
     let tools = mcp::endpoint(&agent);
     let tools = move |request: Request| tools.clone().serve(request);
+    let pairing = network.as_ref().and_then(|network| network.pairing(Some(&token)).ok());
     let router = Router::new()
         .route("/v1/chat", post(chat))
+        .route("/v1/voice", post(voice::listen))
+        .route("/v1/cards/{id}", get(audit::card))
+        .route("/v1/audit/{question}", get(audit::ask))
+        .route("/v1/pairing", get(Json(pairing)))
         .route("/v1/history", get(history))
         .route("/v1/stream", get(stream::open))
         .route("/v1/places", get(places::list).post(places::edit))
@@ -46,9 +58,13 @@ pub async fn serve(listener: TcpListener, agent: Arc<Agent>, token: Token) -> st
         .route_layer(middleware::from_fn_with_state(token, authorise))
         .route("/healthz", get(monitor::health))
         .route("/openapi.json", get(async || Json(openapi::document())))
-        .fallback(get(page))
-        .layer(middleware::from_fn(service::guard))
+        .fallback(get(async |uri: Uri| service::page_file(&WEB, &uri)))
         .with_state(agent);
+    if let Some(network) = network {
+        tracing::info!("the page is open to the local network; `rosclaw pair` shows its QR code");
+        tokio::spawn(network.serve(router.clone()));
+    }
+    let router = router.layer(middleware::from_fn(service::guard));
     axum::serve(listener.tap_io(|connection| drop(connection.set_nodelay(true))), router)
         .with_graceful_shutdown(async move { drop(closing.wait_for(|closing| *closing).await) })
         .await
@@ -107,26 +123,13 @@ async fn map(
     State(agent): State<Arc<Agent>>,
     Path(body_id): Path<String>,
 ) -> Result<Response, HttpError> {
-    match agent.client.map_png(&body_id).await {
-        Ok(png) => Ok(([(header::CONTENT_TYPE, "image/png")], png).into_response()),
-        Err(client::Error::Refused(problem)) => Err(problem.into()),
-        Err(error) => Err(code::LINK_DOWN.because(error.to_string()).into()),
-    }
+    let png = agent.client.map_png(&body_id).await.map_err(from_daemon)?;
+    Ok(([(header::CONTENT_TYPE, "image/png")], png).into_response())
 }
 
-/// The page's own files hold no secret, and need no token.
-async fn page(uri: Uri) -> Result<Response, HttpError> {
-    let name = match uri.path() {
-        "/" => "index.html",
-        path => path.trim_start_matches('/'),
-    };
-    let kind = match name.rsplit('.').next() {
-        Some("html") => Some("text/html; charset=utf-8"),
-        Some("js") => Some("text/javascript; charset=utf-8"),
-        Some("css") => Some("text/css; charset=utf-8"),
-        _ => None,
-    };
-    let (kind, file) =
-        kind.zip(WEB.get_file(name)).ok_or(code::NOT_FOUND.because("there is no such page"))?;
-    Ok(([(header::CONTENT_TYPE, kind)], file.contents()).into_response())
+fn from_daemon(error: client::Error) -> Problem {
+    match error {
+        client::Error::Refused(problem) => problem,
+        error => code::LINK_DOWN.because(error.to_string()),
+    }
 }

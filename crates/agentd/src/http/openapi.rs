@@ -14,6 +14,14 @@ pub fn document() -> Value {
     api.add("POST /v1/chat", "Say something to a robot")
         .takes::<ChatRequest>()
         .gives::<ChatAnswer>("200", JSON, "With `wait`, the outcome");
+    let voice = api.add("POST /v1/voice", "Say it aloud: the body is a WAV file");
+    voice.query::<super::voice::Options>().gives::<crate::api::Heard>("200", JSON, "The words");
+    let card = api.add("GET /v1/cards/{id}", "Read one message");
+    card.gives::<crate::api::Card>("200", JSON, "Its card");
+    let audit = api.add("GET /v1/audit/{question}", "Ask rosclawd's endpoint of the same path");
+    audit.gives::<String>("200", "*/*", "Its answer");
+    let pairing = api.add("GET /v1/pairing", "Get the link for a phone");
+    pairing.gives::<Option<service::Pairing>>("200", JSON, "Null without [agent.network]");
     api.add("GET /v1/history", "Read the conversation").query::<Page>().gives::<History>(
         "200",
         JSON,

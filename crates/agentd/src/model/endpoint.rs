@@ -47,27 +47,7 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub fn new(settings: &ModelSettings) -> Result<Self> {
-        let mut url = Url::parse(&settings.url)
-            .ok()
-            .filter(|url| ["http", "https"].contains(&url.scheme()))
-            .context("`url` must look like http://127.0.0.1:11434/v1")?;
-        let base = url.path().trim_end_matches('/').trim_end_matches("/chat/completions");
-        url.set_path(&format!("{}/chat/completions", if base.is_empty() { "/v1" } else { base }));
-        let seconds = settings.timeout_s.unwrap_or(DEFAULT_TIMEOUT_S);
-        ensure!(
-            seconds > 0.0 && seconds <= MAX_TIMEOUT_S,
-            "`timeout_s` must be above 0 and at most {MAX_TIMEOUT_S}"
-        );
-
-        // This also installs the TLS provider. Only a server that needs them gets certificates.
-        let local = client::http_builder();
-        let builder = if url.scheme() == "https" { reqwest::Client::builder() } else { local };
-        let http = builder
-            .no_proxy()
-            .redirect(reqwest::redirect::Policy::none())
-            .timeout(Duration::from_secs_f64(seconds))
-            .default_headers(key_header(settings.api_key_env.as_deref())?)
-            .build()?;
+        let (url, http) = connect(settings, "/chat/completions")?;
         Ok(Self { model: settings.model.clone(), url, http, takes_schema: AtomicBool::new(true) })
     }
 
@@ -99,6 +79,32 @@ impl Endpoint {
     }
 }
 
+/// The URL of `path` under the server's base, and a client that carries its key.
+pub fn connect(settings: &ModelSettings, path: &str) -> Result<(Url, reqwest::Client)> {
+    let mut url = Url::parse(&settings.url)
+        .ok()
+        .filter(|url| ["http", "https"].contains(&url.scheme()))
+        .context("`url` must look like http://127.0.0.1:11434/v1")?;
+    let base = url.path().trim_end_matches('/').trim_end_matches(path);
+    url.set_path(&format!("{}{path}", if base.is_empty() { "/v1" } else { base }));
+    let seconds = settings.timeout_s.unwrap_or(DEFAULT_TIMEOUT_S);
+    ensure!(
+        seconds > 0.0 && seconds <= MAX_TIMEOUT_S,
+        "`timeout_s` must be above 0 and at most {MAX_TIMEOUT_S}"
+    );
+
+    // This also installs the TLS provider. Only a server that needs them gets certificates.
+    let local = client::http_builder();
+    let builder = if url.scheme() == "https" { reqwest::Client::builder() } else { local };
+    let http = builder
+        .no_proxy()
+        .redirect(reqwest::redirect::Policy::none())
+        .timeout(Duration::from_secs_f64(seconds))
+        .default_headers(key_header(settings.api_key_env.as_deref())?)
+        .build()?;
+    Ok((url, http))
+}
+
 fn key_header(variable: Option<&str>) -> Result<HeaderMap> {
     let Some(variable) = variable else { return Ok(HeaderMap::new()) };
     // The name stays out of the message, in case it is the key itself.
@@ -110,7 +116,7 @@ fn key_header(variable: Option<&str>) -> Result<HeaderMap> {
     Ok(HeaderMap::from_iter([(AUTHORIZATION, value)]))
 }
 
-async fn content(mut response: Response) -> Result<String> {
+pub async fn read_answer(mut response: Response) -> Result<Value> {
     // An error's body is not shown: servers repeat the key in it.
     ensure!(response.status().is_success(), "the server answered {}", response.status());
     let mut body = Vec::new();
@@ -118,8 +124,11 @@ async fn content(mut response: Response) -> Result<String> {
         body.extend_from_slice(&chunk);
         ensure!(body.len() <= MAX_ANSWER_BYTES, "the answer is over {MAX_ANSWER_BYTES} bytes");
     }
-    let answer: Value = serde_json::from_slice(&body).context("the answer is not JSON")?;
-    match answer.pointer("/choices/0/message") {
+    serde_json::from_slice(&body).context("the answer is not JSON")
+}
+
+async fn content(response: Response) -> Result<String> {
+    match read_answer(response).await?.pointer("/choices/0/message") {
         Some(message) => Ok(message["content"].as_str().unwrap_or_default().into()),
         None => bail!("the answer is not a chat completion"),
     }

@@ -1,6 +1,6 @@
 //! Language models behind OpenAI-compatible endpoints, for what the grammar cannot read.
 
-mod endpoint;
+pub mod endpoint;
 mod prompt;
 
 use crate::Settings;

@@ -103,6 +103,10 @@ impl Conversation {
         Ok(History { cards, next })
     }
 
+    pub fn find(&self, id: &str) -> Result<Option<Card>> {
+        Ok(self.cards("SELECT card FROM cards WHERE id = ?1", [id])?.pop())
+    }
+
     pub fn unsettled(&self) -> Result<Vec<Card>> {
         self.cards("SELECT card FROM cards WHERE unsettled ORDER BY seq", [])
     }

@@ -69,6 +69,10 @@ impl Record {
         self.read(move |conversation| conversation.page(&page))
     }
 
+    pub async fn find(&self, id: String) -> Result<Option<Card>> {
+        self.read(move |conversation| conversation.find(&id)).await
+    }
+
     /// Cards that are still open, or that lack a receipt.
     pub async fn unsettled(&self) -> Result<Vec<Card>> {
         self.read(Conversation::unsettled).await

@@ -5,6 +5,7 @@ mod describe;
 mod export;
 mod list;
 mod show;
+mod svg;
 #[cfg(test)]
 mod tests;
 
@@ -14,7 +15,7 @@ use crate::context::Context;
 use anyhow::Result;
 use contracts::Timestamp;
 use ledger::Reader;
-use std::ops::ControlFlow;
+use rosclawd::export::{json_line, stream};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -54,23 +55,6 @@ fn reader(context: &Context) -> Result<Reader> {
         );
     }
     Ok(reader)
-}
-
-/// Runs one of the reader's streams through `each`, up to the first error of either.
-fn stream<T>(
-    source: impl FnOnce(&mut dyn FnMut(T) -> ControlFlow<()>) -> Result<(), ledger::Error>,
-    mut each: impl FnMut(T) -> Result<()>,
-) -> Result<()> {
-    let mut outcome = Ok(());
-    source(&mut |item| {
-        outcome = each(item);
-        if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-    })?;
-    outcome
-}
-
-fn json_line(out: &mut impl std::io::Write, value: &impl serde::Serialize) -> Result<()> {
-    Ok(writeln!(out, "{}", serde_json::to_string(value)?)?)
 }
 
 /// In the machine's own zone, which is also how `--since` reads a time that names none.

@@ -3,19 +3,37 @@
 use super::describe::Lines;
 use super::{describe, local_time, reader, stream};
 use crate::context::Context;
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use contracts::{Event, Receipt, operator::Order};
 use ledger::{Filter, Row};
 use serde_json::json;
+use std::io::Write;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// An action id, or a trace id
     id: String,
+    /// Print the trip on the map, as an SVG picture
+    #[arg(long, conflicts_with = "json")]
+    svg: bool,
 }
 
-pub fn run(Args { id }: Args, context: &Context) -> Result<bool> {
+pub fn run(Args { id, svg }: Args, context: &Context) -> Result<bool> {
     let reader = reader(context)?;
+    let of_trace = Filter { trace_id: Some(id.clone()), ..Filter::default() };
+    if svg {
+        let mut receipts = Vec::from_iter(reader.receipt(&id)?);
+        if receipts.is_empty() {
+            reader.receipts(&of_trace, |receipt| {
+                receipts.push(receipt);
+                std::ops::ControlFlow::Continue(())
+            })?;
+        }
+        ensure!(!receipts.is_empty(), "the ledger has no receipt of an action or trace {id:?}");
+        let picture = super::svg::draw(&context.home, &reader, &receipts)?;
+        std::io::stdout().write_all(picture.as_bytes())?;
+        return Ok(true);
+    }
     let print = |action_id: &str, rows: &[Row]| {
         let story = json!({"action_id": action_id, "receipt": receipt(rows), "events": rows});
         context.print(&story, || tell(rows))
@@ -25,7 +43,6 @@ pub fn run(Args { id }: Args, context: &Context) -> Result<bool> {
         print(&id, &rows)?;
         return Ok(true);
     }
-    let of_trace = Filter { trace_id: Some(id.clone()), ..Filter::default() };
     let mut found = false;
     let print_next = |Receipt { action_id, .. }| {
         if std::mem::replace(&mut found, true) && !context.json {

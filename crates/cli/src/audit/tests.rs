@@ -61,7 +61,8 @@ fn csv_cells_are_never_formulas() {
         |id| Entry { at: Timestamp(0), event: Event::Finished { receipt: receipt(id).into() } };
     Ledger::open(dir.path()).unwrap().append(&ids.map(finished)).unwrap();
     let mut text = Vec::new();
-    export::write_csv(&Reader::open(dir.path()).unwrap(), &Filter::default(), &mut text).unwrap();
+    rosclawd::export::write_csv(&Reader::open(dir.path()).unwrap(), &Filter::default(), &mut text)
+        .unwrap();
     let rows: Vec<std::collections::HashMap<String, String>> =
         csv::Reader::from_reader(&*text).deserialize().map(Result::unwrap).collect();
     let cells: Vec<_> = rows.iter().map(|row| &row["action_id"]).collect();

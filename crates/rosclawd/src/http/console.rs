@@ -25,6 +25,7 @@ pub fn routes(api: &Arc<Api>) -> Router<Arc<Api>> {
         .route("/v1/operator/orders", post(order))
         .route("/v1/operator/logout", post(log_out))
         .route("/v1/actions/{action_id}", get(actions::look_up))
+        .route("/v1/pairing", get(async |api: Shared| Json(api.pairing.clone())))
         .route("/v1/capabilities", get(watch::capabilities))
         .route("/v1/receipts", get(watch::receipts))
         .route("/v1/updates", get(watch::updates))

@@ -1,6 +1,7 @@
 //! The three listeners: the agents' socket, the operator's socket, and the console.
 
 mod actions;
+mod audit;
 mod console;
 mod monitor;
 pub mod openapi;
@@ -17,11 +18,13 @@ use axum::routing::{get, post};
 use axum::{Router, middleware};
 use contracts::{Home, MAX_ENVELOPE_BYTES, code};
 use peer::Peer;
-use service::HttpError;
+use service::{HttpError, Network, Pairing};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::os::unix::fs::PermissionsExt;
 use std::{fs, path::Path, sync::Arc};
 use tokio::net::{TcpListener, UnixListener};
+
+const NETWORK_PORT: u16 = 8444;
 
 type Answer<T> = Result<T, HttpError>;
 type Shared = axum::extract::State<Arc<Api>>;
@@ -35,6 +38,8 @@ struct Api {
     agent_uids: Vec<u32>,
     can_confine: bool,
     console_url: String,
+    console_network_url: Option<String>,
+    pairing: Option<Pairing>,
     bridge_ports: Vec<u16>,
 }
 
@@ -43,6 +48,7 @@ pub struct Listeners {
     operator: UnixListener,
     console: TcpListener,
     console_url: String,
+    network: Option<Network>,
 }
 
 impl Listeners {
@@ -56,6 +62,9 @@ impl Listeners {
         if shown.ip().is_unspecified() {
             shown.set_ip(Ipv4Addr::LOCALHOST.into());
         }
+        let open = |network| Network::bind(network, NETWORK_PORT, home.root(), &home.daemon());
+        let network =
+            settings.network.as_ref().map(open).transpose().context("[daemon.network]")?;
         // With other users allowed, it is the check on each peer that keeps the rest out.
         let agents_mode = if settings.agent_uids.is_empty() { 0o600 } else { 0o666 };
         Ok(Self {
@@ -63,6 +72,7 @@ impl Listeners {
             operator: bind_socket(&home.admin_socket(), 0o600)?,
             console: TcpListener::from_std(console)?,
             console_url: format!("http://{shown}/"),
+            network,
         })
     }
 
@@ -75,7 +85,10 @@ impl Listeners {
         operators: Operators,
     ) -> String {
         let endpoints = settings.bodies.values().filter_map(|body| body.endpoint().ok()?);
+        let network = self.network.as_ref();
         let api = Arc::new(Api {
+            console_network_url: network.map(|network| network.url.clone()),
+            pairing: network.and_then(|network| network.pairing(operators.local_token()).ok()),
             core,
             home: home.clone(),
             operators: Arc::new(operators),
@@ -89,6 +102,10 @@ impl Listeners {
         let agents = finish(agents, &api).into_make_service_with_connect_info::<Peer>();
         let operator = finish(console::routes(&api).merge(monitor::routes()), &api);
         let console = operator.clone().layer(middleware::from_fn(service::guard));
+        if let Some(network) = self.network {
+            tracing::info!("the console is open to the local network at {}", network.url);
+            tokio::spawn(network.serve(finish(console::routes(&api), &api)));
+        }
         // A bridge's URL may carry a secret, so only the daemon's own user gets these.
         let operator = operator.route("/v1/options", get(axum::Json(settings.options.clone())));
         tokio::spawn(axum::serve(self.agents, agents).into_future());
@@ -114,6 +131,7 @@ fn agent_routes() -> Router<Arc<Api>> {
         .route("/v1/bodies/{body_id}/zones", get(watch::zones))
         .route("/v1/bodies/{body_id}/say", post(watch::say))
         .route("/openapi.json", get(async || axum::Json(openapi::document())))
+        .merge(audit::routes())
         .merge(monitor::routes())
 }
 

@@ -1,6 +1,7 @@
 //! The OpenAPI document of the agents' socket.
 
 use super::actions::Options;
+use super::audit::{ReceiptPage, Selection, Story, StoryQuery, Verdict};
 use super::watch::{ReceiptQuery, UpdateQuery};
 use contracts::api::{
     ActionView, CapabilityInfo, Status, StopAnswer, StopRequest, Update, Utterance, ZoneOutline,
@@ -47,6 +48,14 @@ pub fn document() -> Value {
         JSON,
         "Newest first",
     );
+    let list = api.add("GET /v1/audit/receipts", "Filter receipts").query::<Selection>();
+    list.gives::<ReceiptPage>("200", JSON, "One page of them");
+    let story = api.add("GET /v1/audit/story", "Tell one action's story").query::<StoryQuery>();
+    story.gives::<Story>("200", JSON, "Its receipt, events and track");
+    let verify = api.add("GET /v1/audit/verify", "Check every row of the ledger");
+    verify.gives::<Verdict>("200", JSON, "Its length, or the first damage");
+    let export = api.add("GET /v1/audit/export", "Export the record").query::<Selection>();
+    export.gives::<String>("200", "*/*", "As `rosclaw ledger export` writes it");
     api.add("GET /v1/updates", "Follow the bodies").query::<UpdateQuery>().gives::<Update>(
         "200",
         LINES,

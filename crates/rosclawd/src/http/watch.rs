@@ -1,7 +1,7 @@
 //! What any caller may see, and the relay of its replies to the robot's side.
 
 use super::{Answer, Api, MaybeQuery, Shared, aside, read_query};
-use crate::{core::Core, link::Instruction, writer::unreadable};
+use crate::{core::Core, link::Instruction};
 use axum::body::{Body, Bytes};
 use axum::extract::{Extension, Path};
 use axum::http::{StatusCode, header};
@@ -9,9 +9,9 @@ use axum::{Json, response::IntoResponse};
 use contracts::api::{BodyStatus, CapabilityInfo, Status, Update, Utterance, ZoneOutline};
 use contracts::{Caller, Now, Receipt, code};
 use gate::Gate;
-use ledger::{Filter, Reader};
+use ledger::Filter;
 use serde::Deserialize;
-use std::{ops::ControlFlow, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 use tokio::sync::{broadcast, watch};
 use tokio::time::{Instant, sleep_until, timeout};
 
@@ -34,6 +34,7 @@ pub fn current_status(api: &Api, gate: &Gate, now: Now) -> Status {
         refusing: gate.refusing().cloned(),
         unreviewed: gate.posture().unreviewed.iter().cloned().collect(),
         console_url: api.console_url.clone(),
+        console_network_url: api.console_network_url.clone(),
         can_confine: api.can_confine,
         bridge_ports: api.bridge_ports.clone(),
         bodies: body_statuses(gate, now),
@@ -58,16 +59,7 @@ pub async fn receipts(api: Shared, query: MaybeQuery<ReceiptQuery>) -> Answer<Js
     let query = read_query(query)?;
     let limit = Some(query.limit.unwrap_or(20).min(MAX_RECEIPTS));
     let filter = Filter { body_id: query.body_id, limit, newest_first: true, ..Filter::default() };
-    let dir = api.home.daemon();
-    let read = aside(move || {
-        let mut receipts = Vec::new();
-        let collect = |receipt| {
-            receipts.push(receipt);
-            ControlFlow::Continue(())
-        };
-        Reader::open(&dir)?.receipts(&filter, collect).map(|()| receipts)
-    });
-    Ok(Json(read.await?.map_err(unreadable)?))
+    Ok(Json(super::audit::read_receipts(&api, filter).await?))
 }
 
 pub async fn map_png(api: Shared, body_id: Path<String>) -> Answer<impl IntoResponse> {

@@ -35,7 +35,8 @@ export const palette = () => (isDark() ? DARK : LIGHT);
 export class Pen {
   colour = palette();
   /** @type {[left: number, top: number, right: number, bottom: number][]} */
-  #labels = [];
+  #taken = [];
+  labelCount = 0;
   #toScreen;
 
   /**
@@ -49,7 +50,7 @@ export class Pen {
     this.#toScreen = { a, b, c, d, e, f };
     this.pixelsPerMetre = Math.hypot(a, b);
     context.lineJoin = context.lineCap = "round";
-    context.font = `600 12px ${getComputedStyle(document.body).fontFamily}`;
+    context.font = `600 ${size.width < 500 ? 10.5 : 12}px ${getComputedStyle(document.body).fontFamily}`;
     context.textAlign = "center";
     context.textBaseline = "middle";
   }
@@ -134,7 +135,16 @@ export class Pen {
   }
 
   /**
-   * Writes under a point, unless an earlier label is in the way.
+   * Keeps later labels off these points.
+   * @param {Point[]} points
+   */
+  reserve(points) {
+    for (const [x, y] of points.map((point) => this.at(point)))
+      this.#taken.push([x - 3, y - 3, x + 3, y + 3]);
+  }
+
+  /**
+   * Writes under a point, or else as far above it, or where neither has room not at all.
    * @param {Point} point
    * @param {string} text
    * @param {number} below
@@ -142,25 +152,27 @@ export class Pen {
    */
   label(point, text, below, colour = this.colour.ink) {
     const [x, middle] = this.at(point);
-    const y = middle + below;
-    /** @param {number} half */
-    const fits = (half) =>
-      !this.#labels.some(([l, t, r, b]) => x + half > l && x - half < r && y + 9 > t && y - 9 < b);
+    /** @type {(half: number) => number | undefined} */
+    const room = (half) =>
+      [middle + below, middle - below].find(
+        (y) =>
+          !this.#taken.some(
+            ([l, t, r, b]) => x + half > l && x - half < r && y + 8 > t && y - 8 < b,
+          ),
+      );
     // Measuring is the slow part, so a crowded spot is given up before it.
-    if (!fits(14)) return;
-    const shown = text.length > 24 ? `${[...text].slice(0, 22).join("")}…` : text;
-    const half = this.context.measureText(shown).width / 2 + 6;
-    if (!fits(half)) return;
-    this.#labels.push([x - half, y - 9, x + half, y + 9]);
+    if (room(14) === undefined) return;
+    const shown = text.length > 32 ? `${[...text].slice(0, 30).join("")}…` : text;
+    const half = this.context.measureText(shown).width / 2 + 4;
+    const y = room(half);
+    if (y === undefined) return;
+    this.#taken.push([x - half, y - 8, x + half, y + 8]);
+    this.labelCount++;
     this.context.beginPath();
-    this.context.roundRect(x - half + 1, y - 9, 2 * half - 2, 18, 5);
+    this.context.roundRect(x - half, y - 8, 2 * half, 16, 5);
     this.#paint({ fill: `${this.colour.floor}d9` });
     this.context.fillStyle = colour;
     this.context.fillText(shown, x, y + 0.5);
-  }
-
-  get labelCount() {
-    return this.#labels.length;
   }
 
   /** @param {Style} style */

@@ -9,6 +9,7 @@ import { showZones } from "./zones.js";
 /** @import {Body, Point, SceneUpdate} from "../types.js" */
 /** @import {Pen} from "./pen.js" */
 /** @typedef {{body: Body, scan: Point[], path: Point[], trail: Point[]}} Track */
+/** @typedef {{caption: string, draw: (pen: Pen) => void}} Recording */
 
 const TRAIL_STEP_M = 0.04;
 /** A longer step is the localiser changing its mind, not motion. */
@@ -19,6 +20,8 @@ export class Scene extends EventTarget {
   /** @type {Map<string, Track>} */
   #tracks = new Map();
   #chosenId = "";
+  /** @type {Recording | null} */
+  #recording = null;
   #chips = el("div", "map-bodies");
 
   /**
@@ -28,7 +31,9 @@ export class Scene extends EventTarget {
   constructor(api) {
     super();
     this.view = new MapView(api);
-    this.view.liveLayers.push((pen) => this.#draw(pen));
+    this.view.liveLayers.push((pen) =>
+      this.#recording ? this.#recording.draw(pen) : this.#draw(pen),
+    );
     this.view.element.append(this.#chips);
     showZones(this, api);
   }
@@ -61,6 +66,17 @@ export class Scene extends EventTarget {
     this.dispatchEvent(new Event("choose"));
   }
 
+  get showsRecording() {
+    return this.#recording !== null;
+  }
+
+  /** @param {Recording | null} recording Drawn in place of the live bodies, never among them. */
+  showRecording(recording) {
+    this.#recording = recording;
+    this.#showChips();
+    this.view.redraw();
+  }
+
   /** @param {boolean} live A picture that is no longer live must not look it. */
   setLive(live) {
     this.view.element.classList.toggle("stale", !live);
@@ -82,7 +98,8 @@ export class Scene extends EventTarget {
     const track = known ?? { body, scan: [], path: [], trail: [] };
     const before = track.body;
     this.#tracks.set(body.body_id, Object.assign(track, { body }));
-    if (!body.action) track.path = [];
+    // The next action's path can arrive ahead of its status, so only an ending clears it.
+    if (before.action && before.action.action_id !== body.action?.action_id) track.path = [];
     if (!body.condition.pose) track.scan = [];
     extend(track.trail, body.condition.pose);
     const changed = body.body_id === this.#chosenId && before.snapshot_hash !== body.snapshot_hash;
@@ -91,6 +108,10 @@ export class Scene extends EventTarget {
   }
 
   #showChips() {
+    if (this.#recording) {
+      refill(this.#chips, this.#recording.caption, (text) => [el("p", "chip recording", text)]);
+      return;
+    }
     const several = this.#tracks.size > 1;
     const chips = this.bodies.map((body) => ({
       id: body.body_id,
@@ -116,7 +137,7 @@ export class Scene extends EventTarget {
     for (const { body, scan, path, trail } of tracks) {
       if (body.body_id === this.#chosenId) pen.discs(scan, 1.6, { fill: colour.scan });
       pen.line(trail, { stroke: `${colour.robot}59`, width: 3 });
-      pen.line(path, { stroke: colour.goal, width: 3 });
+      if (body.action) pen.line(path, { stroke: colour.goal, width: 3 });
       const command = body.action?.command;
       if (command?.do === "navigate") {
         const tone = body.action?.phase === "awaiting_approval" ? colour.pending : colour.goal;

@@ -115,10 +115,16 @@ export class MapView {
     this.#fittedZoom = zoomFor(floor.known);
     const area = zoomFor(close) > 1.5 * this.#fittedZoom ? close : floor.known;
     this.#camera = new DOMMatrix()
-      .translate(width / 2, height / 2)
+      // A little low, clear of the chips along the top.
+      .translate(width / 2, height / 2 + margins / 5)
       .scale(zoomFor(area))
       .translate(-area.x - area.width / 2, -area.y - area.height / 2);
     this.redrawAll();
+  }
+
+  /** @param {Point} point Whether it is in the lower half of the view. */
+  isLow(point) {
+    return this.#toScreen().transformPoint(point).y > this.#middle().y;
   }
 
   redrawAll() {

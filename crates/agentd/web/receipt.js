@@ -1,0 +1,85 @@
+// A receipt's verdict, the evidence behind it, and its errors against their tolerances.
+
+import { el, icon } from "/shared/dom.js";
+import { t } from "/shared/language.js";
+import { degrees, metres, modeBadge } from "/shared/words.js";
+
+/** @import {Receipt} from "/shared/types.js" */
+
+/** @type {Record<string, [name: string, tone: string]>} */
+export const VERDICTS = {
+  COMPLETED: [t("Verified", "已验证"), "good"],
+  CHECKED: [t("Checked only", "仅检查"), "info"],
+  FAILED: [t("Failed", "失败"), "bad"],
+  BLOCKED: [t("Refused", "已拒绝"), "warn"],
+  CANCELLED: [t("Stopped", "已停止"), "warn"],
+  TIMED_OUT: [t("Timed out", "超时"), "bad"],
+  OUTCOME_UNKNOWN: [t("Outcome unknown", "结果未知"), "bad"],
+};
+
+/** @type {Record<string, string>} */
+const DOMAINS = {
+  NONE: t("No robot was observed", "没有观测任何机器人"),
+  FIXTURE: t("From canned data", "来自预置数据"),
+  REPLAY: t("From a recording", "来自回放记录"),
+  SIMULATION: t("Evidence from simulation", "证据来自仿真"),
+  SHADOW: t("Live robot, no motion sent", "已连接机器人，未发送运动指令"),
+  HARDWARE: t("Evidence from the real robot", "证据来自真实机器人"),
+};
+
+/** @param {Receipt} receipt */
+export const domainText = ({ evidence_domain }) => DOMAINS[evidence_domain] ?? evidence_domain;
+
+/** @param {Receipt} receipt A verdict never stands without its mode. */
+export function verdict({ final_state, execution_mode }) {
+  const [name, tone] = VERDICTS[final_state] ?? [final_state, ""];
+  const badge = el(
+    "span",
+    { className: `badge ${tone}`, title: final_state },
+    final_state === "COMPLETED" && icon("check"),
+    name,
+  );
+  return el("span", "verdict", modeBadge(execution_mode), badge);
+}
+
+/**
+ * @param {string} name
+ * @param {number | undefined} error
+ * @param {number | undefined} limit
+ * @param {(value: number) => string} text
+ */
+function gauge(name, error, limit, text) {
+  if (error === undefined) return null;
+  const size = Math.abs(error);
+  const figure = el("p", "", el("b", "", text(size)));
+  const made = el("div", "gauge", el("span", "faint", name), figure);
+  if (limit === undefined) return made;
+  figure.append(" ", el("span", "faint", t(`of ${text(limit)} allowed`, `/ 容差 ${text(limit)}`)));
+  const used = el("i", "");
+  used.style.width = `${Math.min(100, Math.max(2, (100 * size) / limit))}%`;
+  made.append(el("div", `bar ${size <= limit ? "good" : "bad"}`, used));
+  return made;
+}
+
+/** @param {Receipt} receipt */
+export function gauges({ verification: seen }) {
+  return (
+    seen &&
+    el(
+      "div",
+      "gauges columns",
+      gauge(
+        t("Position error", "位置误差"),
+        seen.position_error_m,
+        seen.tolerance.position_error_m,
+        metres,
+      ),
+      gauge(
+        t("Heading error", "朝向误差"),
+        seen.yaw_error_rad,
+        seen.tolerance.yaw_error_rad,
+        degrees,
+      ),
+    )
+  );
+}
