@@ -3,8 +3,10 @@
 mod support;
 
 mod actions;
+mod audit_view;
 mod base;
 mod boundary;
+mod browser;
 mod chat;
 mod conformance;
 mod containers;
@@ -17,6 +19,7 @@ mod missions;
 mod models;
 mod modes;
 mod monitoring;
+mod network;
 mod packs;
 mod places;
 mod real;
@@ -31,4 +34,5 @@ mod spine;
 mod stopping;
 mod up;
 mod verdicts;
+mod voice;
 mod zones;

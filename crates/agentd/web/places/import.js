@@ -20,6 +20,7 @@ const OUTCOMES = {
   refused: [t("Refused", "被拒绝"), "bad"],
   moved: [t("Moved", "移动"), "warn"],
   new: [t("New", "新增"), "good"],
+  aliased: [t("New names", "新别名"), "good"],
   unchanged: [t("Unchanged", "不变"), ""],
 };
 
@@ -71,8 +72,8 @@ export function importPlaces(file) {
     const groups = Object.keys(OUTCOMES).map((outcome) =>
       rows.filter((row) => row.outcome === outcome),
     );
-    const [refused, moved, added] = groups.map((group) => group.length);
-    const count = moved + added;
+    const [refused, moved, added, aliased] = groups.map((group) => group.length);
+    const count = moved + added + aliased;
     if (applied) {
       dialog.close();
       return toast(t(`Places imported: ${count}.`, `已导入 ${count} 个地点。`), "good");
