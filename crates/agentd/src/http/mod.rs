@@ -1,7 +1,7 @@
 //! agentd's HTTP API and its page.
 
-mod mcp;
 mod audit;
+mod mcp;
 pub mod monitor;
 pub mod openapi;
 mod places;
