@@ -65,6 +65,9 @@ enum Command {
     Sim(sim::Args),
     /// Run the release daemon alone
     Rosclawd(rosclawd::Args),
+    /// Run the arm in MuJoCo, for rosclawd
+    #[command(name = rosclawd::ARM_WORKER, hide = true)]
+    ArmWorker { library: PathBuf },
     /// Run the chat daemon alone
     Agentd(agentd::Args),
     /// Print what chat would act on, for each JSON line of standard input
@@ -96,6 +99,7 @@ fn run(cli: Cli) -> anyhow::Result<bool> {
         Command::Pack(command) => packs::run(command, context),
         Command::Sim(args) => up::run_simulator(args).map(|()| true),
         Command::Rosclawd(args) => rosclawd::run(&context.home, args).map(|()| true),
+        Command::ArmWorker { library } => arm::run(&library).map(|()| true),
         Command::Agentd(args) => agentd::run(&context.home, args).map(|()| true),
         Command::Say(args) => say::run(args, context),
         Command::Understand(args) => understand::run(args, context),

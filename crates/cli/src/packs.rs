@@ -1,4 +1,4 @@
-//! `rosclaw pack keygen|sign|verify|install`
+//! `rosclaw pack new|keygen|sign|verify|install`
 
 use crate::context::Context;
 use anyhow::{Context as _, Result};
@@ -12,6 +12,11 @@ use std::path::{Path, PathBuf};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Start a pack with one capability, ready to edit and sign
+    New {
+        /// A folder that does not exist yet; the pack takes its name
+        folder: PathBuf,
+    },
     /// Make a signing key, and print its public half
     Keygen {
         /// Where to keep the private key; never inside a pack
@@ -48,6 +53,17 @@ pub enum Command {
 pub fn run(command: Command, context: &Context) -> Result<bool> {
     let home = &context.home;
     match command {
+        Command::New { folder } => {
+            let name = folder.file_name().unwrap_or_default().to_string_lossy();
+            let files = pack::scaffold(&name)
+                .map_err(|error| anyhow::anyhow!("{name:?}: {}", error.cause))?;
+            (fs::create_dir(&folder).and_then(|()| files.write(&folder)))
+                .with_context(|| format!("cannot make {}", folder.display()))?;
+            let names: Vec<_> =
+                files.0.keys().map(|it| folder.join(it).display().to_string()).collect();
+            context.print(&json!({"name": name, "files": names}), || names.join("\n"))?;
+            eprintln!("Edit these, then follow docs/new-capability.md to sign and install them.");
+        }
         Command::Keygen { file } => {
             let key = SecretKey::generate();
             (File::options().write(true).create_new(true).mode(0o600).open(&file))
@@ -64,12 +80,17 @@ pub fn run(command: Command, context: &Context) -> Result<bool> {
             context.print(&report, || format!("Signed {} with the key {key}.", manifest.name))?;
         }
         Command::Verify { pack, trust } => {
-            let verified =
-                match pack.to_str().filter(|name| !pack.exists() && Manifest::is_name(name)) {
-                    Some(name) => rosclawd::load_pack(home, name, &Trust::load(&home.trust())?)?,
-                    None => verify(&Files::read(&pack)?, home, trust, false)?.0,
-                };
-            report(context, "Verified", &verified)?;
+            let verified = match pack.to_str().filter(|it| !pack.exists() && Manifest::is_name(it))
+            {
+                Some(name) => rosclawd::load_pack(home, name, &Trust::load(&home.trust())?),
+                None => verify(&Files::read(&pack)?, home, trust, false).map(|(it, _)| it),
+            };
+            let faults = verified.as_ref().err().and_then(|it| it.downcast_ref::<pack::Error>());
+            if let Some(faults) = faults.filter(|_| context.json) {
+                context
+                    .print(&json!({"problems": faults.all().collect::<Vec<_>>()}), String::new)?;
+            }
+            report(context, "Verified", &verified?)?;
         }
         Command::Install { folder, trust, first_party } => {
             let files = Files::read(&folder)?;
@@ -104,11 +125,11 @@ fn verify(
     first_party: bool,
 ) -> Result<(VerifiedPack, Option<TrustedKey>)> {
     let mut trust = Trust::load(&home.trust())?;
-    let entry = |public_key| {
-        Manifest::read(files).map(|it| TrustedKey { public_key, packs: vec![it.name], first_party })
-    };
-    let added = extra_key.map(entry).transpose()?.filter(|key| trust.add(key.clone()));
-    Ok((VerifiedPack::verify(files, &trust)?, added))
+    // A manifest that cannot be read is reported below, with every other fault.
+    let packs = Manifest::read(files).map(|it| vec![it.name]).unwrap_or_default();
+    let entry = extra_key.map(|public_key| TrustedKey { public_key, packs, first_party });
+    let added = entry.filter(|key| trust.add(key.clone()));
+    Ok((pack::review(files, &trust)?, added))
 }
 
 /// Writes the bytes that were verified beside the old pack, which goes only once they are whole.

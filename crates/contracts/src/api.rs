@@ -35,6 +35,9 @@ pub struct BodyStatus {
     pub mode: Mode,
     pub snapshot_hash: String,
     pub radius_m: f64,
+    /// A worker process runs the body, which is then no base. Such bodies are listed last.
+    #[serde(default)]
+    pub worker: bool,
     pub map: Option<MapInfo>,
     pub condition: Condition,
     pub estop_latched: bool,

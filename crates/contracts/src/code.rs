@@ -1,6 +1,6 @@
 //! Stable error codes. Packs add their own, for their policies and acceptance rules.
 
-use crate::Pose;
+use crate::{Breach, Pose};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::{borrow::Cow, fmt};
@@ -14,7 +14,7 @@ impl Code {
     }
 
     pub fn because(self, message: impl Into<String>) -> Problem {
-        Problem { error_code: self, message: message.into(), nearest_pose: None }
+        Problem { error_code: self, message: message.into(), nearest_pose: None, breach: None }
     }
 }
 
@@ -34,9 +34,25 @@ pub struct Problem {
     /// For a goal that does not fit: the closest one that does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub nearest_pose: Option<Pose>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub breach: Option<Box<Breach>>,
 }
 
 impl Problem {
+    pub fn breaching(self, field: &str, value: f64, limit: f64) -> Self {
+        let breach = Breach { field: field.into(), value, limit, nearest_target: None };
+        Self { breach: Some(breach.into()), ..self }
+    }
+
+    /// Adds a target that would do to the breach.
+    pub fn suggesting(mut self, target: Option<[f64; 3]>) -> Self {
+        if let Some((breach, target)) = self.breach.as_mut().zip(target) {
+            breach.nearest_target = Some(target);
+            self.message += &format!(" A target that would do is {target:?}.");
+        }
+        self
+    }
+
     pub fn stopped(by: &str, emergency: bool) -> Self {
         match emergency {
             true => EMERGENCY_STOP.because(format!("Emergency stop by {by}.")),
@@ -102,6 +118,11 @@ codes! {
     PERMIT_EXPIRED: "The permit ran out before it could be used.",
     EPISODE_UNAVAILABLE: "The episode to replay is missing, altered or of another command.",
     GOAL_UNREACHABLE: "The robot's planner finds no path that ends at the goal.",
+    OUT_OF_REACH: "The target is beyond the arm's reach, under the table or in its base.",
+    PAYLOAD_EXCEEDED: "The payload is more than the arm may carry.",
+    PRECISION_EXCEEDED: "The tolerance is tighter than the arm is precise.",
+    REHEARSAL_FAILED: "In rehearsal the arm collided, passed a joint's limit or fell short.",
+    WORKER_GAVE_UP: "The body's worker kept ending, and is not started again.",
     // Halts: CANCELLED or TIMED_OUT.
     STOPPED: "Someone asked for a stop.",
     EMERGENCY_STOP: "Someone asked for an e-stop.",
@@ -124,6 +145,9 @@ codes! {
     OBSTACLE_AHEAD: "The scan showed an obstacle in the way, or stopped arriving.",
     BASE_DID_NOT_MOVE: "The base ignored velocity commands.",
     MOTION_WATCHDOG: "A move or turn took over a second longer than expected.",
+    COMMAND_FAILED: "The robot or its worker refused a pack's command, or gave it up.",
+    WORKER_LOST: "The body's worker ended or went silent during the action.",
+    NOT_OBSERVED: "A reading that a rule needs was silent or stale.",
     REST_NOT_OBSERVED: "The robot was not seen at rest at a fresh pose.",
     DAEMON_RESTARTED: "rosclawd ended during the action.",
 }

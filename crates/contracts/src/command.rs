@@ -1,9 +1,14 @@
 //! What an accepted envelope asks of a body, with every default filled in.
 
-use crate::Pose;
+use crate::{Pose, canonical_hash, canonical_json};
+use arrayvec::ArrayString;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use std::fmt;
+
+pub const MAX_CAPABILITY_ID: usize = 64;
+const MAX_SHOWN_ARGUMENTS: usize = 128;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "do", rename_all = "snake_case")]
@@ -14,6 +19,18 @@ pub enum Command {
     Move { distance_m: f64, drive: Drive },
     /// Turn on the spot; positive is left.
     Turn { angle_rad: f64, drive: Drive },
+    /// Bring an arm's tool to a point in the frame of its base.
+    Reach { target: [f64; 3], payload_kg: f64 },
+    /// Whatever a pack declares for this capability.
+    Perform {
+        #[schemars(with = "String")]
+        capability: ArrayString<MAX_CAPABILITY_ID>,
+        /// As canonical JSON. If that is long: its start, and a hash of the whole.
+        #[schemars(with = "String")]
+        arguments: ArrayString<MAX_SHOWN_ARGUMENTS>,
+        /// Set if the capability moves the base.
+        speed_mps: Option<f64>,
+    },
 }
 
 /// The bounds on velocity commands sent straight to a base.
@@ -27,13 +44,31 @@ pub struct Drive {
 }
 
 impl Command {
+    pub fn perform(capability: &str, arguments: &Value, speed_mps: Option<f64>) -> Self {
+        let mut shown = canonical_json(arguments);
+        if shown.len() > MAX_SHOWN_ARGUMENTS {
+            let ending = format!("… #{:.32}", canonical_hash(arguments));
+            shown.truncate(shown.floor_char_boundary(MAX_SHOWN_ARGUMENTS - ending.len()));
+            shown += &ending;
+        }
+        Self::Perform {
+            capability: ArrayString::from(capability).unwrap_or_default(),
+            arguments: ArrayString::from(&shown).unwrap_or_default(),
+            speed_mps,
+        }
+    }
+
     /// Whether both ask for the same end, at whatever speed.
     pub fn same_aim(self, other: Self) -> bool {
         match (self, other) {
             (Self::Navigate { target: a, .. }, Self::Navigate { target: b, .. }) => a == b,
             (Self::Move { distance_m: a, .. }, Self::Move { distance_m: b, .. })
             | (Self::Turn { angle_rad: a, .. }, Self::Turn { angle_rad: b, .. }) => a == b,
-            _ => false,
+            (
+                Self::Perform { capability, arguments, .. },
+                Self::Perform { capability: other_capability, arguments: other_arguments, .. },
+            ) => (capability, arguments) == (other_capability, other_arguments),
+            _ => self == other,
         }
     }
 
@@ -42,16 +77,18 @@ impl Command {
         match self {
             Self::Navigate { speed_mps, .. }
             | Self::Move { drive: Drive { speed_mps, .. }, .. } => Some(speed_mps),
-            Self::Turn { .. } => None,
+            Self::Perform { speed_mps, .. } => speed_mps,
+            Self::Turn { .. } | Self::Reach { .. } => None,
         }
     }
 
-    /// Where a body that starts at `start` should end.
+    /// Where a body that starts at `start` should end. Of a pack's command, that is not known.
     pub fn end_from(self, start: Pose) -> Pose {
         match self {
             Self::Navigate { target, .. } => target,
             Self::Move { distance_m, .. } => start.compose(Pose::new(distance_m, 0.0, 0.0)),
             Self::Turn { angle_rad, .. } => start.compose(Pose::new(0.0, 0.0, angle_rad)),
+            Self::Reach { .. } | Self::Perform { .. } => start,
         }
     }
 }
@@ -70,6 +107,13 @@ impl fmt::Display for Command {
                 let way = if angle_rad < 0.0 { "right" } else { "left" };
                 let degrees = angle_rad.abs().to_degrees();
                 write!(f, "turn {degrees:.1}° {way} at up to {} rad/s", drive.turn_radps)
+            }
+            Self::Reach { target: [x, y, z], payload_kg } => {
+                write!(f, "reach to ({x}, {y}, {z}), carrying {payload_kg} kg")
+            }
+            Self::Perform { capability, arguments, speed_mps } => {
+                write!(f, "perform {capability} with {arguments}")?;
+                speed_mps.map_or(Ok(()), |mps| write!(f, ", driving at up to {mps} m/s"))
             }
         }
     }

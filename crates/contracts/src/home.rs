@@ -28,6 +28,7 @@ paths! {
     admin_socket = "daemon/admin.sock",
     operator_token = "daemon/operator.token",
     operators = "daemon/operators.toml",
+    workers = "daemon/workers",
     agent = "agent",
     sessions = "practice/sessions",
 }

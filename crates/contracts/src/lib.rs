@@ -6,6 +6,7 @@ pub mod code;
 mod command;
 mod envelope;
 mod event;
+mod evidence;
 mod home;
 mod mode;
 mod observation;
@@ -18,9 +19,10 @@ mod time;
 
 pub use canonical::{canonical_hash, canonical_json, sha256_hex};
 pub use code::{Code, Problem};
-pub use command::{Command, Drive};
+pub use command::{Command, Drive, MAX_CAPABILITY_ID};
 pub use envelope::{Caller, Envelope, MAX_ENVELOPE_BYTES, MAX_MISSION_STEPS, Mission, MissionStep};
 pub use event::{BodySummary, Entry, Event, OpenAction, Posture, Start, Submission};
+pub use evidence::{ArmRehearsal, Breach, Evidence, JointUse, Reading, TOOL_READING};
 pub use home::Home;
 pub use mode::Mode;
 pub use observation::{

@@ -1,9 +1,10 @@
 //! What executors see. They report; only the gate's verifier judges.
 
-use crate::{Pose, Problem};
+use crate::{ArmRehearsal, Pose, Problem, Reading};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::collections::BTreeMap;
 
 /// A body's live state. Whatever is stale reads as absent.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -23,6 +24,12 @@ pub struct Condition {
     pub foreign_goal: bool,
     /// A deadman runs on the robot and hears our heartbeat.
     pub deadman: bool,
+    /// The readings that a pack or the settings show, by name.
+    #[serde(default)]
+    pub readings: BTreeMap<String, Value>,
+    /// Why a body's worker is not answering.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trouble: Option<Problem>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -62,6 +69,11 @@ pub struct Observation {
     pub handed_over: bool,
     /// After a rehearsal, the answer of the robot's own planner.
     pub planned: Option<PlannedPath>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rehearsal: Option<ArmRehearsal>,
+    /// Taken after the command ended, with the body at rest.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub readings: BTreeMap<String, Reading>,
 }
 
 /// What the driver said. Never evidence of where the body is.

@@ -1,8 +1,8 @@
 //! The ExecutionReceipt: exactly one for every envelope, refusals included.
 
 use crate::{
-    Caller, Claim, Code, Command, Mode, PlannedPath, Pose, StopReport, Timestamp, Travel,
-    Uncertainty,
+    ArmRehearsal, Breach, Caller, Claim, Code, Command, Evidence, Mode, PlannedPath, Pose,
+    StopReport, Timestamp, Travel, Uncertainty,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -44,7 +44,15 @@ pub struct Receipt {
     pub planned: Option<PlannedPath>,
     pub claim: Option<Claim>,
     pub stop: Option<StopReport>,
+    /// `None` for a pack's own command, which has no target to measure from.
     pub verification: Option<Verification>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rehearsal: Option<ArmRehearsal>,
+    /// For a refusal at a limit: which, and by how much.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub breach: Option<Box<Breach>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -74,6 +74,11 @@ impl Brake {
         self.answered && self.quiet_since.is_some_and(|since| now >= since + QUIET)
     }
 
+    /// A goal was still there to be cancelled.
+    pub fn break_quiet(&mut self) {
+        self.quiet_since = None;
+    }
+
     pub fn lane_changed(&mut self, lane: Lane) {
         if let Some(index) = LANES.iter().position(|it| *it == lane) {
             self.unanswered[index].calls = 0;
@@ -153,6 +158,7 @@ impl Brake {
                 waiting.calls += usize::from(robot.wire.send(lane, &call));
             }
         }
+        robot.stops.send(&mut robot.wire, now);
         LANES[..2].iter().any(|&lane| robot.wire.is_open(lane))
     }
 }

@@ -5,10 +5,11 @@ use crate::executor::{self, Robot};
 use crate::heartbeat::Heartbeat;
 use crate::rehearsal::{self, Rehearsal};
 use crate::run::Run;
-use crate::senses::{POSE_WITH_COVARIANCE, SILENCE, STRING, Senses};
+use crate::senses::{POSE_WITH_COVARIANCE, SILENCE, STRING};
+use crate::stops::DeclaredStops;
 use crate::{Lane, Output, Wiring, millis, speed_limit, stamped};
 use contracts::{Condition, Moment, Observation, Pose, Problem, code};
-use gate::{Instruction, Permit};
+use gate::{Body, Instruction, Permit};
 use rosbridge::{Incoming, msg, op};
 use serde_json::json;
 use std::time::Duration;
@@ -37,9 +38,18 @@ pub struct Driver {
 impl Driver {
     /// `id_prefix` must be unique in the world: goal ids are shared by all of a bridge's clients.
     pub fn new(wiring: &Wiring, radius_m: f64, wants_map: bool, id_prefix: String) -> Self {
-        let (wire, senses, probe, speed_limit) = Default::default();
+        let (wire, senses, probe, speed_limit, readings, stops) = Default::default();
         Self {
-            robot: Robot { names: wiring.resolved(), radius_m, wire, senses, probe, speed_limit },
+            robot: Robot {
+                names: wiring.resolved(),
+                radius_m,
+                wire,
+                senses,
+                probe,
+                speed_limit,
+                readings,
+                stops,
+            },
             brake: Brake::default(),
             heartbeat: Heartbeat::default(),
             wants_map,
@@ -51,6 +61,18 @@ impl Driver {
             serial: 0,
             reported: Default::default(),
         }
+    }
+
+    /// With the readings and stops that the body's packs and settings declare.
+    pub fn for_body(mut self, body: &Body) -> Self {
+        self.robot.readings.sources = body.readings().clone();
+        self.robot.stops = DeclaredStops::of(body, &self.robot.names);
+        self
+    }
+
+    /// Whether the shell must keep this connection open.
+    pub fn uses(&self, lane: Lane) -> bool {
+        lane != Lane::StopDeclared || self.robot.stops.needs_lane()
     }
 
     /// Stops whatever an earlier run of the daemon left going, and puts the speed limit back.
@@ -73,16 +95,15 @@ impl Driver {
     }
 
     pub fn opened(&mut self, lane: Lane, now: Moment) {
-        let Robot { wire, names, senses, .. } = &mut self.robot;
-        wire.set_open(lane, true);
-        self.brake.lane_changed(lane);
+        self.lane_changed(lane, true, now);
+        if lane == Lane::Watch {
+            self.robot.subscribe(self.wants_map);
+        }
+        let Robot { wire, names, stops, .. } = &mut self.robot;
         // Advertised ahead of need, because a new publisher's first message can be lost.
         match lane {
             Lane::Watch => {
-                *senses = Senses::new(now);
-                for frame in senses.subscriptions(names, self.wants_map) {
-                    wire.send(lane, &frame);
-                }
+                stops.advertise(wire);
                 wire.advertise(lane, &names.initial_pose_topic, POSE_WITH_COVARIANCE);
                 // After subscribing: a bridge that sees its own latched publisher first is deaf
                 // to everyone else's limits.
@@ -101,12 +122,18 @@ impl Driver {
     }
 
     pub fn closed(&mut self, lane: Lane, now: Moment) {
-        self.robot.wire.set_open(lane, false);
-        self.brake.lane_changed(lane);
-        if lane == Lane::Watch {
-            self.robot.senses = Senses::new(now);
-        }
+        self.lane_changed(lane, false, now);
         self.tick(now);
+    }
+
+    fn lane_changed(&mut self, lane: Lane, open: bool, now: Moment) {
+        self.robot.wire.set_open(lane, open);
+        self.brake.lane_changed(lane);
+        match lane {
+            Lane::Watch => self.robot.forget_senses(now),
+            Lane::StopDeclared => self.robot.stops.lane_changed(),
+            _ => {}
+        }
     }
 
     pub fn received(&mut self, lane: Lane, text: &str, now: Moment) {
@@ -128,6 +155,7 @@ impl Driver {
                 let output =
                     robot.senses.hear(&robot.names, &mut robot.speed_limit, (&topic, message), now);
                 robot.wire.outputs.extend(output);
+                robot.readings.hear(&robot.names, &robot.senses.tree, (&topic, message), now);
             }
             (Lane::Goal, frame) => match (&mut self.run, &mut self.held) {
                 (Some(run), _) => run.executor.hear(frame, &mut run.seen, now),
@@ -136,6 +164,13 @@ impl Driver {
             },
             (Lane::Probe, Incoming::ServiceResponse { id, answer }) => {
                 robot.probe.hear(&id, answer, &robot.names, now);
+            }
+            (Lane::StopDeclared, Incoming::ServiceResponse { answer, .. }) => {
+                robot.stops.hear(now);
+                let cancel = answer.ok().and_then(|it| it.read::<msg::CancelGoalResponse>());
+                if cancel.is_some_and(|it| !it.goals_canceling.is_empty()) {
+                    self.brake.break_quiet();
+                }
             }
             (_, Incoming::ServiceResponse { answer, .. }) => {
                 self.brake.hear(lane, answer, robot, now)
@@ -209,6 +244,7 @@ impl Driver {
     }
 
     pub fn tick(&mut self, now: Moment) {
+        self.robot.stops.replace_if_blocked(&mut self.robot.wire, now);
         self.spend_held(now);
         if now < self.stray_until && self.sees_foreign_goal() {
             self.brake.engage();
@@ -249,7 +285,10 @@ impl Driver {
             let silent = code::GOAL_UNREACHABLE.because("The robot's planner did not answer.");
             return self.drop_held(silent, now);
         }
-        if unanswered || (self.brake.has_cancels_in_flight() && now < permit.expires()) {
+        let is_clear = self.robot.stops.is_clear_for(permit.capability_id(), &self.robot.wire);
+        if unanswered
+            || ((self.brake.has_cancels_in_flight() || !is_clear) && now < permit.expires())
+        {
             return;
         }
         if let Some((permit, rehearsal)) = self.held.take() {
@@ -269,7 +308,8 @@ impl Driver {
         let odometry = self.robot.senses.odometry(now).copied();
         let start = odometry.ok_or_else(|| code::LINK_DOWN.because("No odometry is arriving."))?;
         let id = self.next_id();
-        let mut executor = executor::for_command(clearance.command, &id, &self.robot, start);
+        let mut executor = executor::for_command(&clearance, &id, &self.robot, start)
+            .ok_or_else(|| code::UNKNOWN_CAPABILITY.because("Only a worker can do that."))?;
         let seen = Observation {
             sent: Some(executor.description()),
             start_pose: live.pose,
@@ -287,8 +327,14 @@ impl Driver {
         self.heartbeat.guard(Some(id));
         self.beat(now);
         let echo = json!({"action_id": action_id, "command": clearance.command});
-        self.run =
-            Some(Run::start((action_id, deadline), executor, seen, start, &mut self.robot, now));
+        self.run = Some(Run::start(
+            (action_id, deadline, clearance.task),
+            executor,
+            seen,
+            start,
+            &mut self.robot,
+            now,
+        ));
         let Robot { wire, names, .. } = &mut self.robot;
         if names.relay_chat {
             wire.publish(Lane::Watch, &names.echo_topic, STRING, json!({"data": echo.to_string()}));
@@ -306,6 +352,7 @@ impl Driver {
 
     fn finish(&mut self, now: Moment) {
         let Some(mut run) = self.run.take() else { return };
+        self.robot.stops.set_running(None);
         run.seen.interruption =
             run.seen.interruption.take().map(|cause| run.executor.reconsider(&self.robot, cause));
         if run.seen.rest.is_some() {
@@ -350,15 +397,12 @@ impl Driver {
         let silent_for = now.saturating_sub(senses.last_heard());
         if silent_for >= SILENCE * if senses.has_had_odometry() { 1 } else { 2 } {
             Lane::ALL.into_iter().for_each(|lane| wire.replace(lane));
-            *senses = Senses::new(now);
+            self.robot.forget_senses(now);
         } else if silent_for >= TF_WITHIN && !senses.has_had_odometry() && !senses.uses_odom_topic {
-            // A bridge that was deaf for a moment has missed every subscription, not just TF's.
-            senses
-                .subscriptions(names, self.wants_map)
-                .iter()
-                .for_each(|frame| _ = wire.send(Lane::Watch, frame));
             let subscribe = op::subscribe(&names.odom_topic, "nav_msgs/msg/Odometry");
-            senses.uses_odom_topic = wire.send(Lane::Watch, &subscribe);
+            // A bridge that was deaf for a moment has missed every subscription, not just TF's.
+            self.robot.subscribe(self.wants_map);
+            self.robot.senses.uses_odom_topic = self.robot.wire.send(Lane::Watch, &subscribe);
         }
     }
 
@@ -372,8 +416,8 @@ impl Driver {
 
     fn report_condition(&mut self, at_once: bool, now: Moment) {
         let (condition, (last, at)) = (self.condition(now), &self.reported);
-        let only_moved = Condition { pose: condition.pose.and(last.pose), ..condition.clone() }
-            == *last
+        let (pose, readings) = (condition.pose.and(last.pose), last.readings.clone());
+        let only_moved = Condition { pose, readings, ..condition.clone() } == *last
             && condition.pose.is_some() == last.pose.is_some();
         if condition != *last && (at_once || !only_moved || now >= *at + POSE_GAP) {
             self.reported = (condition.clone(), now);

@@ -1,14 +1,18 @@
 //! The one interface that every executor sits behind, and the robot as executors see it.
 
 use crate::base::BaseMotion;
+use crate::declared::Declared;
 use crate::navigate::Navigation;
 use crate::odometry::Odometry;
 use crate::probe::Probe;
+use crate::readings::Readings;
 use crate::senses::Senses;
 use crate::speed_limit::SpeedLimit;
+use crate::stops::DeclaredStops;
 use crate::wire::{Lane, Wire};
 use crate::{VelocityType, Wiring};
 use contracts::{Command, Condition, Moment, Navigator, Observation, Problem};
+use gate::Clearance;
 use rosbridge::{Incoming, msg};
 use serde_json::{Value, json};
 
@@ -40,6 +44,11 @@ pub(crate) trait Executor: Send {
         cause
     }
 
+    /// Whether a base that stands still shows that the command is over.
+    fn ends_with_standstill(&self) -> bool {
+        true
+    }
+
     fn needs_map_pose(&self) -> bool;
 }
 
@@ -53,12 +62,12 @@ pub(crate) enum Step {
 }
 
 pub(crate) fn for_command(
-    command: Command,
+    clearance: &Clearance,
     id: &str,
     robot: &Robot,
     start: Odometry,
-) -> Box<dyn Executor> {
-    match command {
+) -> Option<Box<dyn Executor>> {
+    Some(match clearance.command {
         Command::Navigate { target, speed_mps } => {
             Box::new(Navigation::new(id, target, speed_mps, robot, start))
         }
@@ -68,7 +77,11 @@ pub(crate) fn for_command(
         Command::Turn { angle_rad, drive } => {
             Box::new(BaseMotion::turn(angle_rad, drive, robot, start))
         }
-    }
+        Command::Perform { speed_mps, .. } => {
+            Box::new(Declared::new(id, clearance.task.call.clone(), speed_mps, &robot.names, start))
+        }
+        Command::Reach { .. } => return None,
+    })
 }
 
 pub(crate) struct Robot {
@@ -78,13 +91,32 @@ pub(crate) struct Robot {
     pub senses: Senses,
     pub probe: Probe,
     pub speed_limit: SpeedLimit,
+    pub readings: Readings,
+    pub stops: DeclaredStops,
 }
 
 impl Robot {
     pub fn link_up(&self, now: Moment) -> bool {
-        let needed = Lane::ALL.into_iter().filter(|lane| *lane != Lane::Probe);
+        let needed =
+            Lane::ALL.into_iter().filter(|lane| !matches!(lane, Lane::Probe | Lane::StopDeclared));
         needed.into_iter().all(|lane| self.wire.is_open(lane))
             && self.senses.odometry(now).is_some()
+    }
+
+    /// The readings' come first, so that their throttles never slow a topic that the driver needs.
+    pub fn subscribe(&mut self, wants_map: bool) {
+        let Self { wire, names, senses, readings, .. } = self;
+        for frame in
+            [readings.subscriptions(names), senses.subscriptions(names, wants_map)].concat()
+        {
+            wire.send(Lane::Watch, &frame);
+        }
+    }
+
+    /// What came over a connection goes with it.
+    pub fn forget_senses(&mut self, now: Moment) {
+        self.senses = Senses::new(now);
+        self.readings.forget();
     }
 
     /// A navigator that is gone leaves its last status behind, which means nothing.
@@ -113,6 +145,8 @@ impl Robot {
             navigator_on_sim_time: self.probe.on_sim_time == Some(true),
             foreign_goal: self.goal_active(),
             deadman: self.senses.deadman_alive(now),
+            readings: self.readings.shown(now),
+            trouble: None,
         }
     }
 

@@ -1,10 +1,13 @@
 //! Dispatch to a robot and observe what it does. Nothing here judges success.
 //!
 //! A [`Driver`] is one body's side of the rosbridge protocol, as a state machine with no socket
-//! and no clock. Its shell keeps one connection open for each [`Lane`].
+//! and no clock. Its shell keeps one connection open for each [`Lane`]. A [`WorkerDriver`] is
+//! the same for a body that a worker process runs.
 
 mod base;
 mod brake;
+mod declared;
+mod detections;
 mod driver;
 mod executor;
 mod heartbeat;
@@ -12,17 +15,21 @@ mod nav2_errors;
 mod navigate;
 mod odometry;
 mod probe;
+mod readings;
 mod rehearsal;
 mod run;
 mod senses;
 mod speed_limit;
+mod stops;
 mod tf;
 mod wire;
 mod wiring;
+mod worker;
 
 pub use driver::Driver;
 pub use wire::{Lane, Output};
 pub use wiring::{VelocityType, Wiring};
+pub use worker::{WorkerDriver, WorkerOutput};
 
 use contracts::Pose;
 use rosbridge::msg;

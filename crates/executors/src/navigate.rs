@@ -2,10 +2,9 @@
 
 use crate::executor::{Executor, Robot, Step};
 use crate::odometry::Odometry;
+use crate::speed_limit::SpeedWatch;
 use crate::{Lane, millis, nav2_errors, planar, stamped};
-use contracts::{
-    Claim, ClaimedOutcome, Moment, Navigator, Observation, Pose, Problem, Sample, code,
-};
+use contracts::{Claim, ClaimedOutcome, Moment, Navigator, Observation, Pose, Problem, code};
 use rosbridge::{ActionResult, Incoming, msg, op};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -17,7 +16,6 @@ const ACCEPTED_WITHIN: Duration = millis(4000);
 const FEEDBACK_GAP: Duration = millis(2500);
 /// An abort's cause shows on other connections, a little later.
 const EXPLAINED_WITHIN: Duration = millis(200);
-const SPEED_WINDOW_S: f64 = 0.5;
 
 #[derive(Deserialize)]
 struct Feedback<'a> {
@@ -30,7 +28,7 @@ pub(crate) struct Navigation {
     id: String,
     goal: Value,
     target: Pose,
-    speed_mps: f64,
+    speed: SpeedWatch,
     known_goals: Vec<Value>,
     goals_noted: usize,
     last_heard: Moment,
@@ -38,8 +36,6 @@ pub(crate) struct Navigation {
     last_feedback_stamp_s: f64,
     remaining_m: Option<f64>,
     limit_repeated: bool,
-    speed_mark: Sample,
-    windows_too_fast: u32,
     /// When the result came, and the bridge's own words if it had any.
     result: Option<(Moment, String)>,
     cause_sought: bool,
@@ -53,7 +49,7 @@ impl Navigation {
             id: id.into(),
             goal: op::send_action_goal(id, &robot.names.navigate_action, action_type, pose),
             target,
-            speed_mps,
+            speed: SpeedWatch::new(speed_mps, start.latest),
             goals_noted: 0,
             known_goals: robot.senses.goals.iter().map(|(uuid, _)| uuid.clone()).collect(),
             last_heard: Moment::ZERO,
@@ -61,8 +57,6 @@ impl Navigation {
             last_feedback_stamp_s: f64::MIN,
             remaining_m: None,
             limit_repeated: false,
-            speed_mark: start.latest,
-            windows_too_fast: 0,
             result: None,
             cause_sought: false,
         }
@@ -77,22 +71,6 @@ impl Navigation {
     /// Nothing ties our goal to its uuid, but a second one seen running is someone else's.
     fn new_goals(&self, robot: &Robot) -> usize {
         self.goals_noted + self.unnoted_goals(robot).count()
-    }
-
-    fn overspeed(&mut self, latest: Sample) -> Option<Problem> {
-        let elapsed_s = latest.stamp_s - self.speed_mark.stamp_s;
-        if elapsed_s < SPEED_WINDOW_S {
-            return None;
-        }
-        let speed_mps = latest.odometry.distance_to(self.speed_mark.odometry) / elapsed_s;
-        // Nav2's back-up recovery runs at 0.15 m/s whatever the limit.
-        let too_fast = speed_mps > self.speed_mps.max(0.15) * 1.2 + 0.02;
-        self.speed_mark = latest;
-        self.windows_too_fast = if too_fast { self.windows_too_fast + 1 } else { 0 };
-        (self.windows_too_fast == 2).then(|| {
-            let limit = self.speed_mps;
-            code::OVERSPEED.because(format!("Measured {speed_mps:.2} m/s; the limit is {limit}."))
-        })
     }
 
     fn silence(&self, robot: &Robot, seen: &Observation, now: Moment) -> Option<Problem> {
@@ -168,13 +146,13 @@ impl Executor for Navigation {
     fn start(&mut self, robot: &mut Robot, now: Moment) {
         self.last_heard = now;
         // On the goal's own connection, so that the limit is there first.
-        robot.speed_limit.set(Some(self.speed_mps));
+        robot.speed_limit.set(Some(self.speed.limit_mps));
         robot.speed_limit.publish(&mut robot.wire, Lane::Goal, &robot.names.speed_limit_topic, now);
         robot.wire.send(Lane::Goal, &self.goal);
     }
 
     fn limit_speed(&mut self, speed_mps: f64, robot: &mut Robot) {
-        (self.speed_mps, self.windows_too_fast) = (speed_mps, 0);
+        self.speed.set_limit(speed_mps);
         robot.speed_limit.set(Some(speed_mps));
     }
 
@@ -220,11 +198,14 @@ impl Executor for Navigation {
         if seen.acknowledged && !self.limit_repeated {
             // The last action's "put back" went on another connection, and may have come later.
             self.limit_repeated = true;
-            robot.speed_limit.set(Some(self.speed_mps));
+            robot.speed_limit.set(Some(self.speed.limit_mps));
         }
         let latest = robot.senses.odometry(now).map(|odometry| odometry.latest);
         let straight_m = latest.and_then(|it| it.pose).map(|pose| pose.distance_to(self.target));
-        match latest.and_then(|it| self.overspeed(it)).or_else(|| self.silence(robot, seen, now)) {
+        match latest
+            .and_then(|it| self.speed.overspeed(it))
+            .or_else(|| self.silence(robot, seen, now))
+        {
             Some(fault) => Step::Fault(fault),
             None => Step::Going { remaining: self.remaining_m.or(straight_m) },
         }

@@ -3,7 +3,7 @@
 use contracts::{Moment, Pose, Sample};
 
 /// At rest means staying this close to one pose for this long.
-const REST_S: f64 = 0.5;
+pub(crate) const REST_S: f64 = 0.5;
 const REST_M: f64 = 0.005;
 const REST_RAD: f64 = 0.01;
 /// A localiser jitters more than wheels do.

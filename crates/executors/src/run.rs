@@ -2,16 +2,17 @@
 
 use crate::brake::Brake;
 use crate::executor::{Executor, Robot, Step};
-use crate::odometry::Odometry;
-use crate::{Lane, Output, millis};
+use crate::odometry::{Odometry, REST_S};
+use crate::{Lane, Output, millis, readings};
 use contracts::{Moment, Observation, Problem, Rest, StopReport, code};
+use gate::Task;
 use std::time::Duration;
 
 /// A robot still moving this long after its command ended is stopped.
-const COAST: Duration = millis(2500);
+pub(crate) const COAST: Duration = millis(2500);
 /// With the silence that shows a dead link, this ends an action within 10 s.
-const SETTLE_WITHIN: Duration = millis(6500);
-const FRESH_POSE: Duration = millis(900);
+pub(crate) const SETTLE_WITHIN: Duration = millis(6500);
+pub(crate) const FRESH: Duration = millis(900);
 const SAMPLE_GAP_S: f64 = 0.05;
 const PROGRESS_GAP: Duration = millis(100);
 
@@ -19,6 +20,7 @@ pub(crate) struct Run {
     pub action_id: String,
     pub seen: Observation,
     pub executor: Box<dyn Executor>,
+    task: Task,
     start: Odometry,
     started: Moment,
     deadline: Moment,
@@ -26,24 +28,31 @@ pub(crate) struct Run {
     settling_since: Option<Moment>,
     /// The robot's stamp once the command was known to be over.
     rest_after_s: Option<f64>,
+    /// Since when the base has stood, by our clock and by the robot's.
+    resting_since: Option<(Moment, f64)>,
+    observing_until: Option<Moment>,
     sampled_s: f64,
     progress_due: Moment,
 }
 
 impl Run {
     pub fn start(
-        (action_id, deadline): (String, Moment),
+        (action_id, deadline, task): (String, Moment, Task),
         mut executor: Box<dyn Executor>,
         seen: Observation,
         start: Odometry,
         robot: &mut Robot,
         now: Moment,
     ) -> Self {
+        robot.stops.set_running(task.call.as_ref().map(|_| task.capability_id.clone()));
         executor.start(robot, now);
         Self {
             action_id,
             seen,
             executor,
+            task,
+            resting_since: None,
+            observing_until: None,
             start,
             started: now,
             deadline,
@@ -76,6 +85,10 @@ impl Run {
             brake.engage();
         }
         self.seen.rest = self.rest(robot, brake, now);
+        if self.is_observing(robot, now) {
+            self.settling_since = Some(now);
+            return false;
+        }
         let over =
             self.seen.rest.is_some() || self.seen.handed_over || now >= since + SETTLE_WITHIN;
         if over && brake.is_engaged() {
@@ -86,6 +99,26 @@ impl Run {
             });
         }
         over
+    }
+
+    /// Takes the readings that are expected. True while there is reason to wait for more.
+    fn is_observing(&mut self, robot: &mut Robot, now: Moment) -> bool {
+        let Some(odometry) = robot.senses.odometry(now).filter(|_| self.seen.rest.is_some()) else {
+            self.resting_since = None;
+            self.seen.readings.clear();
+            return false;
+        };
+        let since = *self.resting_since.get_or_insert((now, odometry.latest.stamp_s - REST_S));
+        let until = *self.observing_until.get_or_insert(now + self.task.observe_within);
+        self.seen.readings = robot.readings.taken_after(&self.task, since, now);
+        if self.seen.interruption.is_some() || readings::meet(&self.task, &self.seen.readings) {
+            return false;
+        }
+        if now >= until && self.task.call.is_some() {
+            // What the command set going may go on, though it never had the effect expected.
+            robot.stops.send(&mut robot.wire, now);
+        }
+        now < until
     }
 
     fn go(&mut self, robot: &mut Robot, brake: &mut Brake, now: Moment) {
@@ -114,7 +147,10 @@ impl Run {
     fn rest(&mut self, robot: &mut Robot, brake: &Brake, now: Moment) -> Option<Rest> {
         let odometry = *robot.senses.odometry(now)?;
         let ended_after_s = self.executor.ended_after(robot);
-        if ended_after_s.is_none() && !brake.is_quiet(now) {
+        let is_quiet = brake.is_quiet(now)
+            && self.executor.ends_with_standstill()
+            && robot.stops.got_through();
+        if ended_after_s.is_none() && !is_quiet {
             self.rest_after_s = None;
             return None;
         }
@@ -125,7 +161,7 @@ impl Run {
         // Under lag, poses from before the end keep arriving after it.
         let ended_s = ended_after_s.unwrap_or(f64::MIN).max(odometry.latest.stamp_s);
         let after_s = *self.rest_after_s.get_or_insert(ended_s);
-        let is_fresh = |received: Moment| now.saturating_sub(received) < FRESH_POSE;
+        let is_fresh = |received: Moment| now.saturating_sub(received) < FRESH;
         let on_map = robot.senses.on_map(&robot.names, now);
         let on_map = on_map.filter(|found| found.stamp_s >= after_s && is_fresh(found.received));
         let placed = on_map.is_some() || !self.executor.needs_map_pose();

@@ -27,7 +27,7 @@ pub(crate) struct Senses {
     pub uses_odom_topic: bool,
     ask_again_at: Moment,
     has_map: bool,
-    tree: Tree,
+    pub tree: Tree,
     odometry: Option<Odometry>,
     clock_heard: Option<Moment>,
     pub uncertainty: Option<Uncertainty>,

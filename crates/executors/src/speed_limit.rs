@@ -1,13 +1,14 @@
 //! Nav2's speed limit, which outlasts a goal, and where 0 means no limit.
 
 use crate::wire::{Lane, Wire};
-use contracts::Moment;
+use contracts::{Moment, Problem, Sample, code};
 use serde::Deserialize;
 use serde_json::json;
 
 pub(crate) const TYPE: &str = "nav2_msgs/msg/SpeedLimit";
 /// Marks our own messages, which come back to us.
 const OURS: &str = "rosclaw";
+const SPEED_WINDOW_S: f64 = 0.5;
 
 #[derive(Deserialize)]
 pub(crate) struct Message<'a> {
@@ -71,5 +72,38 @@ impl SpeedLimit {
             wire.publish(lane, topic, TYPE, message);
             self.due = now + crate::millis(1000);
         }
+    }
+}
+
+/// Notices a base that does not keep to the limit.
+pub(crate) struct SpeedWatch {
+    pub limit_mps: f64,
+    mark: Sample,
+    windows_too_fast: u32,
+}
+
+impl SpeedWatch {
+    pub fn new(limit_mps: f64, start: Sample) -> Self {
+        Self { limit_mps, mark: start, windows_too_fast: 0 }
+    }
+
+    pub fn set_limit(&mut self, limit_mps: f64) {
+        (self.limit_mps, self.windows_too_fast) = (limit_mps, 0);
+    }
+
+    pub fn overspeed(&mut self, latest: Sample) -> Option<Problem> {
+        let elapsed_s = latest.stamp_s - self.mark.stamp_s;
+        if elapsed_s < SPEED_WINDOW_S {
+            return None;
+        }
+        let speed_mps = latest.odometry.distance_to(self.mark.odometry) / elapsed_s;
+        // Nav2's back-up recovery runs at 0.15 m/s whatever the limit.
+        let too_fast = speed_mps > self.limit_mps.max(0.15) * 1.2 + 0.02;
+        self.mark = latest;
+        self.windows_too_fast = if too_fast { self.windows_too_fast + 1 } else { 0 };
+        (self.windows_too_fast == 2).then(|| {
+            let limit = self.limit_mps;
+            code::OVERSPEED.because(format!("Measured {speed_mps:.2} m/s; the limit is {limit}."))
+        })
     }
 }

@@ -15,16 +15,19 @@ pub enum Lane {
     StopNavigator,
     StopController,
     StopBehaviors,
+    /// Open only where a pack declares a stop that is a call.
+    StopDeclared,
 }
 
 impl Lane {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Watch,
         Self::Goal,
         Self::Probe,
         Self::StopNavigator,
         Self::StopController,
         Self::StopBehaviors,
+        Self::StopDeclared,
     ];
 }
 

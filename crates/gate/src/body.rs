@@ -1,7 +1,7 @@
 //! A body as the gate knows it: its packs, within the operator's settings, on its map.
 
 use contracts::{BodySummary, Measure, Mode, Problem, canonical_hash, code};
-use pack::{Acceptance, Capability, VerifiedPack};
+use pack::{Acceptance, Capability, Source, VerifiedPack};
 use serde::Serialize;
 use site::{Map, Zones};
 use std::{collections::BTreeMap, sync::Arc};
@@ -19,6 +19,8 @@ pub struct BodySpec {
     pub limits: BTreeMap<String, f64>,
     /// By capability.
     pub tolerances: BTreeMap<String, BTreeMap<Measure, f64>>,
+    /// Beside the packs' readings, or in their place.
+    pub readings: BTreeMap<String, Source>,
     /// Covers the settings that only the executors read: the link, topic and frame names.
     pub wiring_hash: String,
 }
@@ -35,6 +37,8 @@ pub(crate) struct Offer {
 pub struct Body {
     pub(crate) spec: BodySpec,
     pub(crate) offers: BTreeMap<String, Arc<Offer>>,
+    readings: Arc<BTreeMap<String, Source>>,
+    worker: Option<Arc<VerifiedPack>>,
     map: Option<Arc<Map>>,
     zones: Arc<Zones>,
     snapshot_hash: String,
@@ -63,7 +67,30 @@ impl Body {
             return Err(format!("no pack of this body has a capability named {id}"));
         }
         let (map, zones, snapshot_hash) = Default::default();
-        Ok(Self { spec, offers, map, zones, snapshot_hash }.hashed())
+        let worker = packs.iter().find(|pack| pack.manifest().worker.is_some()).cloned();
+        if worker.is_some() && packs.len() > 1 {
+            return Err("a pack with a worker must be its body's only pack".into());
+        }
+        let readings = readings(&spec, packs, worker.is_some())?.into();
+        Ok(Self { spec, offers, readings, worker, map, zones, snapshot_hash }.hashed())
+    }
+
+    pub fn readings(&self) -> &Arc<BTreeMap<String, Source>> {
+        &self.readings
+    }
+
+    /// The pack whose worker runs this body, if one does.
+    pub fn worker(&self) -> Option<&Arc<VerifiedPack>> {
+        self.worker.as_ref()
+    }
+
+    pub fn capabilities(&self) -> impl Iterator<Item = &Capability> {
+        self.offers.values().map(|offer| &*offer.capability)
+    }
+
+    /// The packs' limits, as the operator lowered them.
+    pub fn limits(&self) -> BTreeMap<String, f64> {
+        self.offers.values().flat_map(|offer| offer.limits.clone()).collect()
     }
 
     pub fn with_map(&self, map: Arc<Map>) -> Self {
@@ -81,7 +108,8 @@ impl Body {
     fn hashed(mut self) -> Self {
         let packs: Vec<_> = self.offers.values().map(|offer| offer.pack.digest()).collect();
         let map = self.map.as_ref().map(|map| map.digest());
-        self.snapshot_hash = canonical_hash(&(&self.spec, packs, map, self.zones.digest()));
+        self.snapshot_hash =
+            canonical_hash(&(&self.spec, &self.readings, packs, map, self.zones.digest()));
         self
     }
 
@@ -122,6 +150,33 @@ impl Body {
             code::NO_MAP.because("The robot has sent no map. Wait for it, or give a map file.")
         })
     }
+}
+
+fn readings(
+    spec: &BodySpec,
+    packs: &[Arc<VerifiedPack>],
+    of_worker: bool,
+) -> Result<BTreeMap<String, Source>, String> {
+    let mut all = spec.readings.clone();
+    for (name, source) in &all {
+        if let Some((_, cause)) = source.faults(of_worker).first() {
+            return Err(format!("the reading {name}: {cause}"));
+        }
+    }
+    for (name, source) in packs.iter().flat_map(|pack| &pack.manifest().readings) {
+        let chosen = all.entry(name.clone()).or_insert_with(|| source.clone());
+        if chosen != source && !spec.readings.contains_key(name) {
+            return Err(format!("two packs differ on the reading {name}"));
+        }
+    }
+    // What is checked before dispatch must be in the body's condition.
+    for capability in packs.iter().flat_map(|pack| pack.capabilities()) {
+        let expected = capability.expects.iter().filter(|_| capability.skip_if_done);
+        for check in capability.requires.iter().chain(expected) {
+            all.entry(check.reading.clone()).and_modify(|source| source.show = true);
+        }
+    }
+    Ok(all)
 }
 
 impl Offer {

@@ -2,8 +2,9 @@
 //! Each accepts or refuses. None clamps.
 
 use crate::body::{Body, Offer};
+use crate::firewall;
 use contracts::{Command, Drive, Envelope, Mode, Moment, Now, Pose, Problem, code, wrap_angle};
-use pack::{Acceptance, Executor};
+use pack::{Acceptance, Call, Executor};
 use serde_json::Value;
 use site::Fit;
 use std::{sync::Arc, time::Duration};
@@ -18,6 +19,10 @@ pub(crate) struct Checked {
     pub offer: Arc<Offer>,
     pub mode: Mode,
     pub command: Command,
+    /// With the pack's defaults.
+    pub arguments: Arc<Value>,
+    /// The pack's own ROS command, with the arguments filled in.
+    pub call: Option<Arc<Call>>,
     /// The commands of the mission's steps after this one.
     pub later_commands: Vec<Command>,
     /// With the caller's tighter tolerances applied.
@@ -33,12 +38,15 @@ pub(crate) fn check(body: &Arc<Body>, envelope: &Envelope, now: Now) -> Result<C
     check_mode(body, offer, mode)?;
     check_binding(body, envelope)?;
     let (deadline, lease) = timing(offer, envelope, now)?;
-    let (command, acceptance) = check_arguments(body, offer, &envelope.arguments)?;
+    let Read { command, arguments, call, acceptance } =
+        check_arguments(body, offer, &envelope.arguments)?;
     Ok(Checked {
         body: body.clone(),
         offer: offer.clone(),
         mode,
         command,
+        arguments: arguments.into(),
+        call: call.map(Arc::new),
         later_commands: check_mission(body, envelope)?,
         acceptance,
         deadline,
@@ -104,22 +112,32 @@ fn timing(offer: &Offer, envelope: &Envelope, now: Now) -> Result<(Moment, Durat
     Ok((now.moment + Duration::from_millis(left_ms as u64), Duration::from_millis(lease_ms)))
 }
 
-fn check_arguments(
-    body: &Body,
-    offer: &Offer,
-    arguments: &Value,
-) -> Result<(Command, Vec<Acceptance>), Problem> {
+/// What sound arguments come to.
+struct Read {
+    command: Command,
+    arguments: Value,
+    call: Option<Call>,
+    acceptance: Vec<Acceptance>,
+}
+
+fn check_arguments(body: &Body, offer: &Offer, given: &Value) -> Result<Read, Problem> {
+    let arguments = offer.capability.with_defaults(given);
     if offer.capability.executor == Executor::Navigate {
         body.require_map()?;
     }
     let on_map = |x, y| body.map().is_some_and(|map| map.contains(x, y));
-    offer.capability.check(arguments, &on_map)?;
-    let acceptance = tighten(&offer.acceptance, arguments)?;
-    let command = Arguments { offer, arguments }.command()?;
-    if let Command::Navigate { target, .. } = command {
-        check_fit(body, target)?;
+    offer.capability.check(&arguments, &on_map)?;
+    let acceptance = tighten(&offer.acceptance, &arguments)?;
+    let reader = Arguments { offer, arguments: &arguments };
+    let (command, call) = (reader.command()?, reader.call()?);
+    match command {
+        Command::Navigate { target, .. } => check_fit(body, target)?,
+        Command::Reach { target, payload_kg } => {
+            firewall::check_reach(offer, &acceptance, target, payload_kg)?
+        }
+        _ => {}
     }
-    Ok((command, acceptance))
+    Ok(Read { command, arguments, call, acceptance })
 }
 
 fn check_mission(body: &Body, envelope: &Envelope) -> Result<Vec<Command>, Problem> {
@@ -132,7 +150,9 @@ fn check_mission(body: &Body, envelope: &Envelope) -> Result<Vec<Command>, Probl
     }
     let later = mission.steps.iter().skip(mission.step + 1);
     later
-        .map(|step| Ok(check_arguments(body, body.offer(&step.capability_id)?, &step.arguments)?.0))
+        .map(|step| {
+            Ok(check_arguments(body, body.offer(&step.capability_id)?, &step.arguments)?.command)
+        })
         .collect()
 }
 
@@ -143,7 +163,11 @@ fn tighten(rules: &[Acceptance], arguments: &Value) -> Result<Vec<Acceptance>, P
         let Some(wanted) = arguments.pointer(pointer).and_then(Value::as_f64) else { continue };
         if wanted > rule.tolerance {
             let message = format!("{pointer} is {wanted}; at most {} is allowed.", rule.tolerance);
-            return Err(code::TOLERANCE_LOOSENED.because(message));
+            return Err(code::TOLERANCE_LOOSENED.because(message).breaching(
+                pointer,
+                wanted,
+                rule.tolerance,
+            ));
         }
         rule.tolerance = wanted;
     }
@@ -194,7 +218,28 @@ impl Arguments<'_> {
                 angle_rad: self.bounded("/angle_rad", "max_turn_rad")?,
                 drive: self.drive()?,
             },
+            Executor::Reach => Command::Reach {
+                target: [
+                    self.number("/target/0")?,
+                    self.number("/target/1")?,
+                    self.number("/target/2")?,
+                ],
+                payload_kg: self.number("/payload_kg")?,
+            },
+            Executor::Ros | Executor::Worker => {
+                let capability = &self.offer.capability;
+                let speed_mps = capability.moves_base.then(|| self.offer.limit("nav_speed_mps"));
+                Command::perform(&capability.id, self.arguments, speed_mps)
+            }
         })
+    }
+
+    /// A field is never left to the robot's default for want of an argument.
+    fn call(&self) -> Result<Option<Call>, Problem> {
+        let Some(call) = &self.offer.capability.command else { return Ok(None) };
+        let message = pack::fill(&call.message, &mut |at| self.arguments.pointer(at).cloned())
+            .map_err(|at| code::ARGUMENTS_INVALID.because(format!("{at} must be given.")))?;
+        Ok(Some(Call { message, ..call.clone() }))
     }
 
     fn target(&self) -> Result<Pose, Problem> {
@@ -225,7 +270,7 @@ impl Arguments<'_> {
         let (value, limit) = (self.number(pointer)?, self.offer.limit(limit_name));
         if value.abs() > limit {
             let message = format!("{pointer} is {value}, and the limit {limit_name} is {limit}.");
-            return Err(code::LIMIT_EXCEEDED.because(message));
+            return Err(code::LIMIT_EXCEEDED.because(message).breaching(pointer, value, limit));
         }
         Ok(value)
     }

@@ -10,6 +10,7 @@ mod action;
 mod approval;
 mod body;
 mod check;
+mod firewall;
 mod halt;
 mod journal;
 mod operator;
@@ -24,7 +25,7 @@ mod zones;
 
 pub use body::{Body, BodySpec};
 pub use journal::Batch;
-pub use permit::{Clearance, Permit};
+pub use permit::{Clearance, Permit, Task};
 pub use submit::{Admission, Recording, Request};
 
 use action::{Action, Stage};

@@ -1,7 +1,9 @@
 //! The Permit: the only thing that makes an executor send.
 
-use crate::{check::Checked, ready};
-use contracts::{Command, Condition, Mode, Moment, Pose, Problem, Submission, code};
+use crate::{check::Checked, firewall, ready};
+use contracts::{ArmRehearsal, Command, Condition, Mode, Moment, Pose, Problem, Submission, code};
+use pack::{Call, Check};
+use serde_json::Value;
 use std::{fmt, sync::Arc, time::Duration};
 
 /// Long enough for the robot's planner to answer a rehearsal.
@@ -27,6 +29,19 @@ pub struct Clearance {
     pub may_send: bool,
     /// The speed to set off at, which a speed zone may have lowered.
     pub speed_mps: Option<f64>,
+    pub task: Task,
+}
+
+/// What the pack declares for the capability.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Task {
+    pub capability_id: String,
+    pub arguments: Arc<Value>,
+    /// `None` when there is nothing to send: the capability only observes, or is done already.
+    pub call: Option<Arc<Call>>,
+    /// An executor reads these only to know what to watch, and for how long.
+    pub expects: Vec<Check>,
+    pub observe_within: Duration,
 }
 
 impl Permit {
@@ -45,6 +60,10 @@ impl Permit {
 
     pub fn body_id(&self) -> &str {
         self.checked.body.id()
+    }
+
+    pub fn capability_id(&self) -> &str {
+        &self.checked.offer.capability.id
     }
 
     pub fn expires(&self) -> Moment {
@@ -66,6 +85,14 @@ impl Permit {
         }
     }
 
+    /// What an arm must rehearse before spending.
+    pub fn reach(&self) -> Option<([f64; 3], f64)> {
+        match self.checked.command {
+            Command::Reach { target, payload_kg } => Some((target, payload_kg)),
+            _ => None,
+        }
+    }
+
     /// The last check, made by the executor in the same breath as it sends. `last_stop` is the
     /// executor's own, since a stop reaches it without passing the gate.
     pub fn spend(
@@ -74,6 +101,17 @@ impl Permit {
         last_stop: Option<Moment>,
         live: &Condition,
         route: &[Pose],
+    ) -> Result<Clearance, Problem> {
+        self.spend_rehearsed(now, last_stop, live, (route, None))
+    }
+
+    /// The same, given a base's route or an arm's rehearsal.
+    pub fn spend_rehearsed(
+        self,
+        now: Moment,
+        last_stop: Option<Moment>,
+        live: &Condition,
+        (route, rehearsal): (&[Pose], Option<&ArmRehearsal>),
     ) -> Result<Clearance, Problem> {
         if last_stop.is_some_and(|stop| stop >= self.requested) {
             return Err(code::STOPPED.because("A stop came before the action was sent."));
@@ -86,9 +124,22 @@ impl Permit {
             check_end(goal, route)?;
             self.checked.body.check_route(route.iter().copied())?;
         }
-        let Checked { command, mode, body, .. } = self.checked;
+        if let Some((target, _)) = self.reach() {
+            firewall::check_rehearsal(&self.checked, target, rehearsal)?;
+        }
+        let Checked { command, mode, body, offer, arguments, call, .. } = self.checked;
+        let capability = &offer.capability;
+        let holds = |it: &Check| it.judge(live.readings.get(&it.reading), &arguments).is_ok();
+        let is_done = capability.skip_if_done && capability.expects.iter().all(holds);
+        let task = Task {
+            capability_id: capability.id.clone(),
+            arguments,
+            call: call.filter(|_| !is_done),
+            expects: capability.expects.clone(),
+            observe_within: Duration::from_millis(capability.observe_within_ms),
+        };
         let speed_mps = live.pose.and_then(|pose| body.speed_at(pose, command));
-        Ok(Clearance { command, may_send: mode.moves_body(), speed_mps })
+        Ok(Clearance { command, may_send: mode.moves_body(), speed_mps, task })
     }
 }
 

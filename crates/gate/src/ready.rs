@@ -15,6 +15,9 @@ pub(crate) fn check(checked: &Checked, live: &Condition) -> Result<(), Problem> 
     if checked.mode.moves_body() {
         check_free(live)?;
     }
+    for check in &checked.offer.capability.requires {
+        check.judge(live.readings.get(&check.reading), &checked.arguments)?;
+    }
     check_straight_path(checked, live)
 }
 
@@ -25,6 +28,7 @@ pub(crate) fn check_robot(
     mode: Mode,
     live: &Condition,
 ) -> Result<(), Problem> {
+    live.trouble.clone().map_or(Ok(()), Err)?;
     require(live.link_up, code::LINK_DOWN, "No odometry is arriving from the robot.")?;
     if offer.capability.executor == Executor::Navigate {
         let active = live.navigator == Navigator::Active;
@@ -62,7 +66,8 @@ pub(crate) fn check_localised(
     mode: Mode,
     live: &Condition,
 ) -> Result<(), Problem> {
-    let among_zones = offer.capability.executor == Executor::Move && !body.zones().is_empty();
+    let drives = offer.capability.executor == Executor::Move || offer.capability.moves_base;
+    let among_zones = drives && !body.zones().is_empty();
     if offer.capability.executor != Executor::Navigate && !among_zones {
         return Ok(());
     }

@@ -1,11 +1,12 @@
 //! From what is known of an action to its verdict and its receipt.
 
 use crate::check::Checked;
-use crate::verify::{self, Accepted};
+use crate::verify::{self, Accepted, Measured};
 use contracts::{
     ClaimedOutcome, Command, EvidenceDomain, EvidenceLevel, FinalState, Mode, Now, Observation,
-    OpenAction, Problem, RECEIPT_FORMAT, Receipt, Release, Submission, Verification, code,
+    OpenAction, Problem, RECEIPT_FORMAT, Receipt, Release, Submission, code,
 };
+use pack::{CallKind, Executor};
 
 enum Verdict {
     Verified(Accepted),
@@ -16,7 +17,7 @@ enum Verdict {
     Unknown(Problem),
 }
 
-fn judge(checked: &Checked, seen: &Observation, measured: Option<&Verification>) -> Verdict {
+fn judge(checked: &Checked, seen: &Observation, measured: Option<&Measured>) -> Verdict {
     if seen.sent.is_none() || checked.mode == Mode::Shadow {
         return match &seen.interruption {
             Some(cause) => Verdict::NotSent(cause.clone()),
@@ -24,13 +25,23 @@ fn judge(checked: &Checked, seen: &Observation, measured: Option<&Verification>)
             None => Verdict::Unknown(verify::unseen(seen)),
         };
     }
+    let is_ros = checked.offer.capability.executor == Executor::Ros;
+    let only_looks = is_ros && checked.call.is_none();
     let Some(measured) = measured else {
-        let handed_over = seen.interruption.clone().filter(|_| seen.handed_over);
-        return handed_over
-            .map_or_else(|| Verdict::Unknown(verify::unseen(seen)), Verdict::Unfinished);
+        return match seen.interruption.clone() {
+            Some(cause) if seen.handed_over || only_looks => Verdict::Unfinished(cause),
+            None if only_looks => Verdict::Unfinished(
+                code::NOT_OBSERVED.because("The robot did not stand still to look."),
+            ),
+            _ => Verdict::Unknown(verify::unseen(seen)),
+        };
     };
-    let claims_success =
-        seen.claim.as_ref().is_some_and(|it| it.outcome == ClaimedOutcome::Succeeded);
+    // Nobody answers a message on a topic, or a command that was not needed.
+    let sent_nothing = is_ros && seen.sent == Some(serde_json::Value::Null);
+    let claims_success = match &seen.claim {
+        Some(claim) => claim.outcome == ClaimedOutcome::Succeeded,
+        None => sent_nothing || checked.call.as_ref().is_some_and(|it| it.kind == CallKind::Topic),
+    };
     match (&seen.interruption, verify::accept(checked, measured)) {
         // A stop that came too late to matter does not undo an arrival. A fault does.
         (cause, Ok(accepted))
@@ -39,7 +50,12 @@ fn judge(checked: &Checked, seen: &Observation, measured: Option<&Verification>)
             Verdict::Verified(accepted)
         }
         (Some(cause), _) => Verdict::Unfinished(cause.clone()),
-        (None, Err(miss)) if claims_success => Verdict::Unfinished(miss),
+        (None, Err(miss)) if claims_success => {
+            match miss.error_code == code::NOT_OBSERVED && !sent_nothing {
+                true => Verdict::Unknown(miss),
+                false => Verdict::Unfinished(miss),
+            }
+        }
         (None, _) => Verdict::Unfinished(code::NAV2_LOST.because("The driver claimed no success.")),
     }
 }
@@ -97,11 +113,12 @@ pub(crate) fn of_action(
     now: Now,
 ) -> Receipt {
     let mode = checked.mode;
-    let verification = verify::measure(checked, seen);
-    let verdict = judge(checked, seen, verification.as_ref());
+    let measured = verify::measure(checked, seen);
+    let verdict = judge(checked, seen, measured.as_ref());
+    let observed = measured.as_ref().is_some_and(|it| !it.is_empty());
     let frame = seen.sent.clone().filter(|frame| !frame.is_null());
     Receipt {
-        evidence_level: evidence_level(mode, seen, verification.is_some(), &verdict),
+        evidence_level: evidence_level(mode, seen, observed, &verdict),
         command: Some(checked.command),
         release,
         sent: frame.clone().filter(|_| mode.moves_body()),
@@ -109,7 +126,9 @@ pub(crate) fn of_action(
         planned: seen.planned,
         claim: seen.claim.clone(),
         stop: seen.stop,
-        verification,
+        evidence: measured.as_ref().and_then(Measured::evidence),
+        verification: measured.and_then(|it| it.errors),
+        rehearsal: seen.rehearsal.clone(),
         ..with_verdict(submission, verdict, now)
     }
 }
@@ -144,9 +163,10 @@ fn with_verdict(submission: &Submission, verdict: Verdict, now: Now) -> Receipt 
     let mode = envelope.execution_mode;
     let mut domain = evidence_domain(mode);
     let (final_state, outcome) = match verdict {
-        Verdict::Verified(_) if mode.moves_body() => {
-            (FinalState::Completed, Ok("The robot was measured at rest, within tolerance."))
-        }
+        Verdict::Verified(_) if mode.moves_body() => (
+            FinalState::Completed,
+            Ok("The robot was measured at rest, and every acceptance rule held."),
+        ),
         Verdict::Verified(_) | Verdict::Passed => {
             (FinalState::Checked, Ok("Every check passed. Nothing moved."))
         }
@@ -159,9 +179,9 @@ fn with_verdict(submission: &Submission, verdict: Verdict, now: Now) -> Receipt 
         }
         Verdict::Unknown(cause) => (FinalState::OutcomeUnknown, Err(cause)),
     };
-    let (error_code, message, nearest_pose) = match outcome {
-        Ok(message) => (None, message.into(), None),
-        Err(cause) => (Some(cause.error_code), cause.message, cause.nearest_pose),
+    let (error_code, message, nearest_pose, breach) = match outcome {
+        Ok(message) => (None, message.into(), None, None),
+        Err(cause) => (Some(cause.error_code), cause.message, cause.nearest_pose, cause.breach),
     };
     Receipt {
         format: RECEIPT_FORMAT,
@@ -189,5 +209,8 @@ fn with_verdict(submission: &Submission, verdict: Verdict, now: Now) -> Receipt 
         claim: None,
         stop: None,
         verification: None,
+        evidence: None,
+        rehearsal: None,
+        breach,
     }
 }

@@ -23,8 +23,11 @@ impl Gate {
         self.actions.is_empty()
     }
 
+    /// The bases first, so that a worker's body never becomes the default one.
     pub fn bodies(&self) -> impl Iterator<Item = &Body> {
-        self.bodies.values().map(|state| &*state.body)
+        let all = self.bodies.values().map(|state| &*state.body);
+        let bases = all.clone().filter(|body| body.worker().is_none());
+        bases.chain(all.filter(|body| body.worker().is_some()))
     }
 
     pub fn body(&self, body_id: &str) -> Result<&Body, Problem> {
@@ -58,6 +61,7 @@ impl Gate {
             mode: body.mode(),
             snapshot_hash: body.snapshot_hash().into(),
             radius_m: body.spec.radius_m,
+            worker: body.worker().is_some(),
             map: body.map().map(|map| {
                 let site::Grid { width, height, resolution_m, origin, .. } = *map.grid();
                 MapInfo { digest: map.digest().into(), width, height, resolution_m, origin }

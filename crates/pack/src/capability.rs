@@ -1,9 +1,10 @@
 //! One thing a body can be asked to do: its contract, policies and acceptance rules.
 
-use crate::{Error, Files, Manifest, policy::Policy};
+use crate::policy::{Policy, UNSOUND};
+use crate::{Call, Check, Error, Files, Manifest, document};
 use contracts::{Code, Measure, Problem, Travel, code};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use std::sync::Arc;
 
 #[derive(Debug, Deserialize)]
@@ -16,12 +17,42 @@ pub struct Definition {
     pub executor: Executor,
     /// Only `simulation_state` can be released without an operator.
     pub effect_domain: String,
-    policies: Vec<String>,
+    #[serde(default)]
+    pub(crate) policies: Vec<String>,
     pub deadline_ms: Span,
     pub lease_ms: Span,
+    #[serde(default)]
     pub acceptance: Vec<Acceptance>,
     /// In FIXTURE, how far from where it was sent the body is said to rest.
+    #[serde(default)]
     pub fixture_offset: Travel,
+    /// In FIXTURE, what each reading is said to be.
+    #[serde(default)]
+    pub fixture: Map<String, Value>,
+    /// For arguments that the caller leaves out.
+    #[serde(default)]
+    pub(crate) defaults: Map<String, Value>,
+    /// With none, the capability only observes.
+    pub command: Option<Call>,
+    /// What ends the command early. An action is also cancelled.
+    #[serde(default)]
+    pub stop: Vec<Call>,
+    #[serde(default)]
+    pub moves_base: bool,
+    /// If all that it expects holds already, nothing is sent, and it is only measured again.
+    #[serde(default)]
+    pub skip_if_done: bool,
+    #[serde(default)]
+    pub requires: Vec<Check>,
+    #[serde(default)]
+    pub expects: Vec<Check>,
+    /// How long after the end what it expects may take to hold.
+    #[serde(default = "usual_observation_ms")]
+    pub observe_within_ms: u64,
+}
+
+fn usual_observation_ms() -> u64 {
+    3000
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -30,11 +61,22 @@ pub enum Executor {
     Navigate,
     Move,
     Turn,
+    /// An arm's worker brings its tool to a point.
+    Reach,
+    /// The capability's own `command` goes to ROS.
+    Ros,
+    /// The arguments go to the pack's worker.
+    Worker,
 }
 
 impl Executor {
+    /// Whether only the pack knows what the command means.
+    pub(crate) fn is_declared(self) -> bool {
+        matches!(self, Self::Ros | Self::Worker)
+    }
+
     /// The limits that this executor runs under, which its pack must set.
-    fn limits(self) -> &'static [&'static str] {
+    pub(crate) fn limits(self) -> &'static [&'static str] {
         match self {
             Self::Navigate => &["nav_speed_mps", "localisation_xy_m", "localisation_yaw_rad"],
             Self::Move | Self::Turn => &[
@@ -48,6 +90,8 @@ impl Executor {
                 "max_move_m",
                 "max_turn_rad",
             ],
+            Self::Reach => &["reach_m", "payload_kg", "joint_speed_radps"],
+            Self::Ros | Self::Worker => &[],
         }
     }
 }
@@ -88,28 +132,52 @@ impl std::ops::Deref for Capability {
 }
 
 impl Capability {
-    pub(crate) fn read_all(files: &Files, manifest: &Manifest) -> Result<Vec<Arc<Self>>, Error> {
+    /// Those that could be read. Without a manifest, what they need of it goes unchecked.
+    pub(crate) fn read_all(
+        files: &Files,
+        manifest: Option<&Manifest>,
+        errors: &mut Vec<Error>,
+    ) -> Vec<Arc<Self>> {
+        // On their own too, in case the capability that names them cannot be read.
+        for file in files.0.keys() {
+            if file.starts_with("policies/") && file.ends_with(".toml") {
+                read_policy(files, file, errors);
+            } else if file.starts_with("schemas/") && file.ends_with(".json") {
+                errors.extend(read_schema(files, file).err());
+            }
+        }
         let names = files.0.keys().filter(|name| name.starts_with("capabilities/"));
-        names.map(|name| Self::read(files, name, manifest).map(Arc::new)).collect()
+        names.filter_map(|name| Self::read(files, name, manifest, errors).map(Arc::new)).collect()
     }
 
-    fn read(files: &Files, file: &str, manifest: &Manifest) -> Result<Self, Error> {
-        let definition: Definition = files.toml(file)?;
-        definition.check(file, manifest).map_err(|cause| Error::new(file, cause))?;
-
-        let schema_file = format!("schemas/{}.json", definition.contract);
-        let schema: Value = serde_json::from_str(files.text(&schema_file)?)
-            .map_err(|error| Error::new(&schema_file, error))?;
-        let validator =
-            jsonschema::draft202012::new(&schema).map_err(|e| Error::new(&schema_file, e))?;
-
-        let read_policy = |name: &String| {
-            let mut policy: Policy = files.toml(&format!("policies/{name}.toml"))?;
+    fn read(
+        files: &Files,
+        file: &str,
+        manifest: Option<&Manifest>,
+        errors: &mut Vec<Error>,
+    ) -> Option<Self> {
+        let definition = document::read(files, file, errors, |it: &Definition, faults| {
+            it.check(file, files, faults);
+            manifest.iter().for_each(|manifest| it.check_against(manifest, faults));
+        })?;
+        // Whatever fails from here on has been reported.
+        let (schema, validator) = read_schema(files, &definition.schema_file()).ok()?;
+        let policies = definition.policies.iter().map(|name| {
+            let mut policy = read_policy(files, &format!("policies/{name}.toml"), &mut Vec::new())?;
             policy.name.clone_from(name);
-            Ok(policy)
-        };
-        let policies = definition.policies.iter().map(read_policy).collect::<Result<_, Error>>()?;
-        Ok(Self { definition, schema, validator, policies })
+            Some(policy)
+        });
+        Some(Self { policies: policies.collect::<Option<_>>()?, definition, schema, validator })
+    }
+
+    pub fn with_defaults(&self, arguments: &Value) -> Value {
+        let mut arguments = arguments.clone();
+        if let Some(given) = arguments.as_object_mut() {
+            for (name, value) in &self.defaults {
+                given.entry(name).or_insert_with(|| value.clone());
+            }
+        }
+        arguments
     }
 
     pub fn schema(&self) -> &Value {
@@ -138,28 +206,34 @@ impl Capability {
 }
 
 impl Definition {
-    fn check(&self, file: &str, manifest: &Manifest) -> Result<(), String> {
-        if file != format!("capabilities/{}.toml", self.id) {
-            return Err(format!("the file must be named {}.toml, after its id", self.id));
-        }
-        let mut needed = self.executor.limits().iter();
-        if let Some(limit) = needed.find(|limit| !manifest.limits.contains_key(**limit)) {
-            return Err(format!("its executor needs the limit {limit} in pack.toml"));
-        }
-        for (name, span) in [("deadline_ms", self.deadline_ms), ("lease_ms", self.lease_ms)] {
-            if !(1..=span.max).contains(&span.default) {
-                return Err(format!("{name} needs a default between 1 and its max"));
-            }
-        }
-        if self.acceptance.is_empty() {
-            return Err("with no acceptance rule, nothing could be verified".into());
-        }
-        let sound = |it: &Acceptance| {
-            0.0 < it.tolerance && it.tolerance <= it.ceiling && it.ceiling.is_finite()
-        };
-        match self.acceptance.iter().find(|rule| !sound(rule)) {
-            Some(rule) => Err(format!("{} needs 0 < tolerance <= ceiling", rule.measure)),
-            None => Ok(()),
-        }
+    pub(crate) fn schema_file(&self) -> String {
+        format!("schemas/{}.json", self.contract)
     }
+}
+
+fn read_policy(files: &Files, file: &str, errors: &mut Vec<Error>) -> Option<Policy> {
+    document::read(files, file, errors, |policy: &Policy, faults| {
+        let cause = "argument is a JSON Pointer, such as \"/speed\"";
+        faults.unless(
+            policy.argument.starts_with('/') || policy.argument.is_empty(),
+            "argument",
+            cause,
+        );
+        faults.unless(policy.require.is_sound(), "require", UNSOUND);
+    })
+}
+
+fn read_schema(files: &Files, file: &str) -> Result<(Value, jsonschema::Validator), Error> {
+    let text = files.text(file)?;
+    let schema: Value = serde_json::from_str(text).map_err(|error| {
+        let above: usize = text.split_inclusive('\n').take(error.line() - 1).map(str::len).sum();
+        let words = error.to_string();
+        let cause = words.split(" at line ").next().unwrap_or_default();
+        Error::at(file, text, above + error.column().saturating_sub(1), cause)
+    })?;
+    let validator = jsonschema::draft202012::new(&schema).map_err(|error| {
+        let offset = document::offset_in_json(text, &error.instance_path().to_string());
+        Error::at(file, text, offset, error)
+    })?;
+    Ok((schema, validator))
 }

@@ -2,7 +2,6 @@
 
 use crate::Error;
 use include_dir::{Dir, DirEntry, include_dir};
-use serde::de::DeserializeOwned;
 use std::{collections::BTreeMap, fs, io, path::Path};
 
 const MAX_ENTRIES: usize = 1000;
@@ -82,9 +81,5 @@ impl Files {
         let bytes = self.0.get(name).ok_or_else(|| Error::new(name, "the file is missing"))?;
         let text = str::from_utf8(bytes).map_err(|error| Error::new(name, error))?;
         Ok(text.trim_start_matches('\u{feff}'))
-    }
-
-    pub(crate) fn toml<T: DeserializeOwned>(&self, name: &str) -> Result<T, Error> {
-        toml::from_str(self.text(name)?).map_err(|error| Error::new(name, error))
     }
 }

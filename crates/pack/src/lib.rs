@@ -3,36 +3,30 @@
 //! A [`VerifiedPack`] comes only from [`VerifiedPack::verify`], which checks every file against
 //! the signed checksums before it reads any as a rule.
 
+mod call;
 mod capability;
+mod document;
+mod error;
 mod files;
 mod manifest;
 mod policy;
+mod reading;
 mod signature;
+mod soundness;
 mod trust;
 
+pub use call::{Call, CallKind, fill};
 pub use capability::{Acceptance, Capability, Executor, Span};
+pub use error::Error;
 pub use files::Files;
-pub use manifest::Manifest;
+pub use manifest::{Arm, Builtin, Joint, Manifest, Worker};
+pub use reading::{Check, Reduction, Source};
 pub use signature::{PublicKey, SecretKey};
 pub use trust::{Trust, TrustedKey};
 
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
 
 const FORMAT: u32 = 1;
-
-/// A fault, and the file it is in.
-#[derive(Debug, PartialEq, thiserror::Error)]
-#[error("{file}: {cause}")]
-pub struct Error {
-    pub file: String,
-    pub cause: String,
-}
-
-impl Error {
-    fn new(file: impl fmt::Display, cause: impl fmt::Display) -> Self {
-        Self { file: file.to_string(), cause: cause.to_string().trim_end().into() }
-    }
-}
 
 fn check_format(file: &str, format: u32) -> Result<(), Error> {
     if format != FORMAT {
@@ -46,6 +40,7 @@ pub struct VerifiedPack {
     capabilities: Vec<Arc<Capability>>,
     digest: String,
     first_party: bool,
+    worker_files: Files,
 }
 
 impl VerifiedPack {
@@ -53,8 +48,14 @@ impl VerifiedPack {
         let signed = signature::check(files)?;
         let manifest = Manifest::read(files)?;
         let first_party = trust.key_for(&signed.by, &manifest.name)?.first_party;
-        let capabilities = Capability::read_all(files, &manifest)?;
-        Ok(Self { manifest, capabilities, digest: signed.digest, first_party })
+        let (manifest, capabilities) = Error::gather(|errors| read_content(files, errors))?;
+        let worker_files = manifest.worker.as_ref().map(|_| files.clone()).unwrap_or_default();
+        Ok(Self { manifest, capabilities, digest: signed.digest, first_party, worker_files })
+    }
+
+    /// The bytes that were verified, if the pack has a worker to run among them.
+    pub fn worker_files(&self) -> &Files {
+        &self.worker_files
     }
 
     pub fn manifest(&self) -> &Manifest {
@@ -76,10 +77,38 @@ impl VerifiedPack {
     }
 }
 
+fn read_content(
+    files: &Files,
+    errors: &mut Vec<Error>,
+) -> Option<(Manifest, Vec<Arc<Capability>>)> {
+    let manifest = Manifest::read_into(files, errors);
+    let capabilities = Capability::read_all(files, manifest.as_ref(), errors);
+    Some((manifest?, capabilities))
+}
+
+/// As [`VerifiedPack::verify`], for a pack's author: the content is checked even when the
+/// signature fails, so that every problem shows at once.
+pub fn review(files: &Files, trust: &Trust) -> Result<VerifiedPack, Error> {
+    Error::gather(|errors| {
+        read_content(files, errors);
+        VerifiedPack::verify(files, trust).map_err(|error| errors.push(error)).ok()
+    })
+}
+
+/// The files of a new pack with one capability, for its author to edit.
+pub fn scaffold(name: &str) -> Result<Files, Error> {
+    macro_rules! files {
+        ($($file:literal),*) => { [$(($file, include_str!(concat!("../scaffold/", $file)))),*] };
+    }
+    let texts = files!("pack.toml", "capabilities/lamp.set.toml", "schemas/lamp.set.v1.json");
+    let named = texts.map(|(file, text)| (file.into(), text.replace("NAME", name).into()));
+    let files = Files(named.into());
+    Manifest::read(&files).map(|_| files)
+}
+
 /// Adds checksums and a signature to `files`, unless their content would not load.
 pub fn sign(files: &mut Files, key: &SecretKey) -> Result<Manifest, Error> {
-    let manifest = Manifest::read(files)?;
-    Capability::read_all(files, &manifest)?;
+    let (manifest, _) = Error::gather(|errors| read_content(files, errors))?;
     let is_key = |name: &&String| {
         files.text(name).is_ok_and(|it| SecretKey::from_file_text(name, it).is_ok())
     };

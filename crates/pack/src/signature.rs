@@ -93,7 +93,11 @@ pub(crate) fn add(files: &mut Files, key: &SecretKey) {
 }
 
 pub(crate) fn check(files: &Files) -> Result<Signed, Error> {
-    let file: SignatureFile = files.toml(SIGNATURE)?;
+    if !files.0.contains_key(SIGNATURE) {
+        return Err(Error::new(SIGNATURE, "the file is missing; `rosclaw pack sign` writes it"));
+    }
+    let file: SignatureFile =
+        Error::gather(|errors| crate::document::read(files, SIGNATURE, errors, |_, _| {}))?;
     check_format(SIGNATURE, file.format)?;
     let listing = files.text(CHECKSUMS)?;
     let message = format!("{PURPOSE}{listing}");
@@ -103,15 +107,15 @@ pub(crate) fn check(files: &Files) -> Result<Signed, Error> {
 
     let lines = listing.lines().filter_map(|line| line.split_once("  "));
     let mut listed: BTreeMap<_, _> = lines.map(|(sum, name)| (name, sum)).collect();
-    for (name, sum) in checksums(files) {
-        match listed.remove(name) {
-            Some(signed) if signed == sum => {}
-            Some(_) => return Err(Error::new(name, "the file was changed after signing")),
-            None => return Err(Error::new(name, "the file was added after signing")),
+    Error::gather(|errors| {
+        for (name, sum) in checksums(files) {
+            match listed.remove(name) {
+                Some(signed) if signed == sum => {}
+                Some(_) => errors.push(Error::new(name, "the file was changed after signing")),
+                None => errors.push(Error::new(name, "the file was added after signing")),
+            }
         }
-    }
-    match listed.into_keys().next() {
-        Some(name) => Err(Error::new(name, "the file was removed after signing")),
-        None => Ok(Signed { by: file.public_key, digest: sha256_hex(listing.as_bytes()) }),
-    }
+        errors.extend(listed.keys().map(|it| Error::new(it, "the file was removed after signing")));
+        Some(Signed { by: file.public_key, digest: sha256_hex(listing.as_bytes()) })
+    })
 }

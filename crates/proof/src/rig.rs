@@ -229,7 +229,7 @@ impl<W: World> Rig<W> {
         let Some(daemon) = &mut self.daemon else { return };
         let now = daemon.clock(self.now).moment;
         for (lane, connection) in Lane::ALL.into_iter().zip(&mut daemon.connections) {
-            if connection.is_none() {
+            if connection.is_none() && daemon.driver.uses(lane) {
                 *connection =
                     self.world.bridge().connect().inspect(|_| daemon.driver.opened(lane, now));
             }

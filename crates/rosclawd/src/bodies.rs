@@ -1,7 +1,7 @@
 //! Turns settings, packs and map files into the gate's bodies.
 
 use crate::settings::{BodySettings, Settings};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use contracts::{Home, canonical_hash};
 use gate::{Body, BodySpec};
 use pack::{Files, Manifest, Trust, VerifiedPack};
@@ -67,10 +67,21 @@ impl Loader<'_> {
             rehearse: settings.rehearse,
             limits: settings.limits.clone(),
             tolerances: settings.tolerances.clone(),
+            readings: settings.readings.clone(),
             wiring_hash: canonical_hash(&(&settings.rosbridge, &settings.ros)),
         };
         let body =
             Body::new(spec, &packs.collect::<Result<Vec<_>>>()?).map_err(anyhow::Error::msg)?;
+        // A pack's program runs only where the operator has said so.
+        let worker = body.worker().map(|pack| &pack.manifest().name);
+        match (worker, &settings.worker) {
+            (Some(name), None) => {
+                bail!("the pack {name} runs a program; allow that with `worker = {name:?}`")
+            }
+            (None, Some(name)) => bail!("the pack {name} has no worker"),
+            (Some(_), Some(_)) => return Ok(body),
+            (None, None) => {}
+        }
         let body = body.with_zones(Zones::load(&self.home.zones(), id)?.into());
         let Some(file) = settings.map.clone() else { return Ok(body) };
         Ok(body.with_map(cached(&mut self.maps, file, |file| Ok(Map::load(file)?))?))

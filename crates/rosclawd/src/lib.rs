@@ -15,11 +15,13 @@ pub mod operators;
 mod recorder;
 mod relay;
 pub mod settings;
+mod worker;
 mod writer;
 
 pub use bodies::{installed_pack, load as load_bodies, load_pack};
 pub use http::openapi::document as openapi;
 pub use relay::read_map;
+pub use worker::ARM_WORKER;
 
 use crate::core::Core;
 use anyhow::{Context, Result};
@@ -55,6 +57,9 @@ pub struct Args {
     /// The built-in simulator of a body that names no rosbridge
     #[arg(long, value_name = "ID=URL", hide = true)]
     pub simulator: Vec<String>,
+    /// Simulated seconds to each real one, for the workers that simulate
+    #[arg(long, value_name = "N", hide = true)]
+    pub worker_speed: Option<f64>,
 }
 
 /// Prints `ready: CONSOLE_URL` once the sockets answer, and runs until a signal.
@@ -86,7 +91,7 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
 
     let operators = operators::Operators::load(home, gate.posture().ran_real.is_empty())?;
     let listeners = http::Listeners::bind(home, &settings.daemon)?;
-    let (links, reports) = link::spawn_all(&settings, &run_id, &gate.posture().unsettled, clock)?;
+    let (links, reports) = link::spawn_all(home, &settings, &run_id, &gate, clock)?;
     let (jobs, job_queue) = std::sync::mpsc::channel();
     let (notes, note_queue) = recorder::channel();
     let core = Arc::new(Core::new(gate, clock, links, jobs, notes));
@@ -124,6 +129,7 @@ async fn shut_down(core: &Core, home: &Home) {
     if tokio::time::timeout(SHUTDOWN_WITHIN, settled).await.is_err() {
         tracing::warn!("an action was not seen to end; the next start will seal it");
     }
+    futures_util::future::join_all(core.links.values().map(link::Handle::end)).await;
 }
 
 /// The start checked only the rows since the last checkpoint.

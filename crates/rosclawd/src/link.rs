@@ -1,12 +1,12 @@
 //! Each body's connections and driver, on a thread that touches no disk and takes no lock.
 
-use crate::{clock::Clock, settings::Settings};
+use crate::{clock::Clock, settings::Settings, worker};
 use anyhow::Result;
-use contracts::{Pose, Problem};
+use contracts::{Home, Pose, Problem};
 use executors::{Driver, Lane, Output};
-
+use gate::Gate;
 use rosbridge::{Endpoint, Event};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use tokio::sync::{mpsc, oneshot};
 
@@ -16,6 +16,8 @@ pub enum Instruction {
     Stop(Problem, oneshot::Sender<bool>),
     /// The daemon is failing: stop our own action, and leave anyone else's alone.
     Abandon,
+    /// rosclawd is ending. The sender is dropped once a worker has ended too.
+    End(oneshot::Sender<()>),
     SetPose(Pose),
     Say(String),
 }
@@ -23,6 +25,17 @@ pub enum Instruction {
 pub struct Handle(mpsc::UnboundedSender<Instruction>);
 
 impl Handle {
+    pub fn channel() -> (Self, mpsc::UnboundedReceiver<Instruction>) {
+        let (instructions, queue) = mpsc::unbounded_channel();
+        (Self(instructions), queue)
+    }
+
+    pub async fn end(&self) {
+        let (reply, ended) = oneshot::channel();
+        self.send(Instruction::End(reply));
+        let _ = ended.await;
+    }
+
     pub fn send(&self, instruction: Instruction) {
         // If the link is gone, the gate gives up on its report, and says so in the receipt.
         let _ = self.0.send(instruction);
@@ -39,26 +52,35 @@ impl Handle {
     }
 }
 
+pub type Reporter = mpsc::UnboundedSender<(Arc<str>, Output)>;
 pub type Reports = mpsc::UnboundedReceiver<(Arc<str>, Output)>;
 
 pub fn spawn_all(
+    home: &Home,
     settings: &Settings,
     run_id: &str,
-    unsettled: &BTreeSet<String>,
+    gate: &Gate,
     clock: Clock,
 ) -> Result<(BTreeMap<String, Handle>, Reports)> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let (reports, report_queue) = mpsc::unbounded_channel();
     let mut handles = BTreeMap::new();
     for (id, body) in &settings.bodies {
+        let known = gate.body(id)?;
+        if known.worker().is_some() {
+            let speed = settings.options.worker_speed.unwrap_or(1.0);
+            handles.insert(id.clone(), worker::spawn(home, known, speed, reports.clone(), clock)?);
+            continue;
+        }
         let Some(endpoint) = body.endpoint()? else { continue };
         let id_prefix = format!("rosclaw-{run_id}-{id}");
-        let mut driver = Driver::new(&body.ros, body.radius_m, body.map.is_none(), id_prefix);
-        if unsettled.contains(id) {
+        let mut driver =
+            Driver::new(&body.ros, body.radius_m, body.map.is_none(), id_prefix).for_body(known);
+        if gate.posture().unsettled.contains(id) {
             driver.stop_orphan();
         }
-        let (instructions, instruction_queue) = mpsc::unbounded_channel();
-        handles.insert(id.clone(), Handle(instructions));
+        let (handle, instruction_queue) = Handle::channel();
+        handles.insert(id.clone(), handle);
         let (body_id, senders, reports) = (id.as_str().into(), Default::default(), reports.clone());
         let link = Link { body_id, endpoint, driver, senders, reports, clock, complaint: None };
         runtime.spawn(link.run(instruction_queue));
@@ -73,7 +95,7 @@ struct Link {
     endpoint: Endpoint,
     driver: Driver,
     senders: [Option<rosbridge::Sender>; Lane::ALL.len()],
-    reports: mpsc::UnboundedSender<(Arc<str>, Output)>,
+    reports: Reporter,
     clock: Clock,
     /// The last cause logged, so that a dead link logs once.
     complaint: Option<String>,
@@ -82,7 +104,7 @@ struct Link {
 impl Link {
     async fn run(mut self, mut instructions: mpsc::UnboundedReceiver<Instruction>) {
         let (events, mut event_queue) = mpsc::channel(32);
-        for lane in Lane::ALL {
+        for lane in Lane::ALL.into_iter().filter(|lane| self.driver.uses(*lane)) {
             tokio::spawn(rosbridge::keep_connected(self.endpoint.clone(), lane, events.clone()));
         }
         let mut tick = Box::pin(tokio::time::sleep(self.driver.tick_period()));
@@ -120,6 +142,7 @@ impl Link {
             Instruction::Abandon => {
                 self.driver.stop(Problem::stopped("rosclawd", false), now);
             }
+            Instruction::End(_) => {}
             Instruction::SetPose(pose) => self.driver.set_pose(pose),
             Instruction::Say(text) => self.driver.say(&text),
         }

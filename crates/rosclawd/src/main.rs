@@ -12,6 +12,11 @@ struct Cli {
 }
 
 fn main() -> anyhow::Result<()> {
+    if let [_, job, library] = &std::env::args_os().collect::<Vec<_>>()[..]
+        && job == rosclawd::ARM_WORKER
+    {
+        return arm::run(library.as_ref());
+    }
     let cli = Cli::parse();
     service::init_logging();
     rosclawd::run(&contracts::Home::new(cli.home), cli.args)

@@ -11,6 +11,8 @@ use std::{collections::BTreeMap, fs, io, net::SocketAddr, path::PathBuf};
 /// What a new home starts with, and what a home without the file runs on.
 pub const DEFAULT_SETTINGS: &str = include_str!("default-settings.toml");
 const FORMAT: u32 = 1;
+const ARM_BODY: &str = "ur5e";
+const ARM_PACK: &str = "ur5e-sim";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,6 +38,8 @@ pub struct DaemonSettings {
     pub network: Option<service::NetworkSettings>,
     /// Users other than the daemon's own who may use the agents' socket.
     pub agent_uids: Vec<u32>,
+    /// False keeps `rosclaw up` from adding the simulated arm where MuJoCo is installed.
+    pub arm: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -51,6 +55,9 @@ pub struct BodySettings {
     pub limits: BTreeMap<String, f64>,
     pub tolerances: BTreeMap<String, BTreeMap<Measure, f64>>,
     pub ros: Wiring,
+    /// The pack whose worker process runs this body, in place of a rosbridge.
+    pub worker: Option<String>,
+    pub readings: BTreeMap<String, pack::Source>,
 }
 
 impl Default for BodySettings {
@@ -68,6 +75,8 @@ impl Default for BodySettings {
             limits,
             tolerances,
             ros,
+            worker: None,
+            readings: BTreeMap::new(),
         }
     }
 }
@@ -83,6 +92,11 @@ impl Settings {
         parsed.with_context(|| path.display().to_string())
     }
 
+    /// The bodies that are reached through a rosbridge: their own, or the built-in simulator's.
+    pub fn bases(&self) -> impl Iterator<Item = (&String, &BodySettings)> {
+        self.bodies.iter().filter(|(_, body)| body.worker.is_none())
+    }
+
     fn parse(text: &str, home: &Home, args: &Args) -> Result<Self> {
         let mut settings: Self = service::parse_toml(text).map_err(anyhow::Error::msg)?;
         let format = settings.format.unwrap_or(FORMAT);
@@ -91,12 +105,18 @@ impl Settings {
             settings.bodies = toml::from_str::<Self>(DEFAULT_SETTINGS)?.bodies;
         }
         ensure!(
-            settings.bodies.len() == 1 || (args.rosbridge.is_none() && args.mode.is_none()),
+            settings.bases().count() == 1 || (args.rosbridge.is_none() && args.mode.is_none()),
             "there are several bodies, so give each its rosbridge and mode here, not as options"
         );
         let map = args.map.as_ref().map(std::path::absolute).transpose()?;
         settings.options = Args { map, ..args.clone() };
         settings.daemon.console = args.console.or(settings.daemon.console);
+        let wants_arm = !args.simulator.is_empty() && settings.daemon.arm != Some(false);
+        if wants_arm && arm::find_library(home.root()).is_some() {
+            let names = ["机械臂", "arm"].map(String::from).into();
+            let arm = BodySettings { names, worker: Some(ARM_PACK.into()), ..Default::default() };
+            settings.bodies.entry(ARM_BODY.into()).or_insert(arm);
+        }
         for (id, body) in &mut settings.bodies {
             body.resolve(id, home, args).with_context(|| format!("body {id:?}"))?;
         }
@@ -111,6 +131,13 @@ impl BodySettings {
             (1..=64).contains(&id.len()) && id.chars().all(plain),
             "an id is 1 to 64 letters, digits, - or _; other names go in `names`"
         );
+        if let Some(pack) = &self.worker {
+            let is_alone = self.rosbridge.is_none() && self.map.is_none() && self.packs.is_none();
+            ensure!(is_alone, "a body with a worker has no rosbridge, map or packs");
+            self.packs = Some(vec![pack.clone()]);
+            self.mode = self.mode.or(Some(Mode::Simulation));
+            return Ok(());
+        }
         let track_m = self.ros.wheel_track_m;
         ensure!(track_m > 0.0 && track_m <= 10.0, "wheel_track_m must be above 0 and at most 10");
         self.map = args.map.clone().or(self.map.take().map(|file| home.root().join(file)));

@@ -57,6 +57,7 @@ impl Pace {
 #[derive(Default)]
 pub struct Streams {
     pub has_amcl: bool,
+    pub lamp_on: bool,
     lively_until: Duration,
     tick: Pace,
     clock: Pace,
@@ -121,6 +122,7 @@ impl Simulator {
         if !self.faults.has(Switch::TfStale) {
             self.publish_pose();
         }
+        self.bridge.publish("/lamp_state", wall, || json!({"data": self.streams.lamp_on}));
         let scan_gap = if self.lively() { MOVING_TICK } else { SCAN_PERIOD };
         if self.bridge.is_subscribed("/scan")
             && wall >= self.streams.scan_by_wall.next(scan_gap)

@@ -30,6 +30,7 @@ impl Simulator {
         let twist =
             if stamped { "geometry_msgs/msg/TwistStamped" } else { "geometry_msgs/msg/Twist" };
         Some(match topic {
+            "/lamp" | "/lamp_state" => "std_msgs/msg/Bool",
             "/tf" | "/tf_static" => "tf2_msgs/msg/TFMessage",
             "/clock" if self.config.clock => "rosgraph_msgs/msg/Clock",
             "/odom" => "nav_msgs/msg/Odometry",
@@ -103,6 +104,7 @@ impl Simulator {
                 self.steering = (velocity != Velocity::ZERO).then_some((velocity, self.now.stamp));
                 self.counts.velocity_commands += u64::from(self.steering.is_some());
             }
+            "/lamp" => self.streams.lamp_on = message["data"] == true,
             "/speed_limit" => {
                 let SpeedLimit { percentage, speed_limit, .. } = msgs::read(message)?;
                 let unit_mps = if percentage { MAX_SPEED_MPS / 100.0 } else { 1.0 };

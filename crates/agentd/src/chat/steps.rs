@@ -301,6 +301,8 @@ pub fn command_label(site: &Site, lang: Lang, command: Command) -> String {
         }
         Command::Move { distance_m, .. } => move_label(lang, distance_m),
         Command::Turn { angle_rad, .. } => turn_label(lang, angle_rad),
+        Command::Perform { capability, .. } => phrase!(lang, "step.other", capability = capability),
+        Command::Reach { .. } => phrase!(lang, "step.other", capability = "sandbox.reach"),
     }
 }
 

@@ -50,7 +50,13 @@ pub fn describe(receipt: &Receipt) -> String {
     add_dispatch(&mut lines, receipt);
     match &receipt.verification {
         Some(verification) => add_measurements(&mut lines, verification, domain),
+        None if receipt.evidence.as_ref().is_some_and(|it| !it.readings.is_empty()) => {}
         None => lines.add("Measured", "nothing"),
+    }
+    for (name, seen) in receipt.evidence.iter().flat_map(|evidence| &evidence.readings) {
+        let contracts::Reading { value, source, age_ms } = seen;
+        let origin = origin(domain);
+        lines.add("Read", format!("{origin}, {name} = {value}, from {source}, {age_ms} ms old"));
     }
     lines.finish()
 }
@@ -92,6 +98,11 @@ fn add_dispatch(lines: &mut Lines, receipt: &Receipt) {
     lines.add("Sent", sent);
     if let Some(path) = receipt.planned {
         lines.add("Planned", format!("a path of {:.2} m, ending at {}", path.length_m, path.end));
+    }
+    if let Some(seen) = &receipt.rehearsal {
+        let ([a, b], took_s, gap_m) = (&seen.closest, seen.duration_s, seen.clearance_m);
+        let closest = format!("{a} came within {gap_m:.3} m of {b}");
+        lines.add("Rehearsed", format!("{took_s:.1} s, ending at {:.4?}; {closest}", seen.end));
     }
     if let Some(claim) = &receipt.claim {
         let code = claim.error_code.filter(|&code| code != 0).map(|code| format!(", error {code}"));

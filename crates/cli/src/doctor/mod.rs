@@ -63,6 +63,10 @@ async fn examine(args: Args, home: &Home) -> Result<Findings> {
     let gate = settings.as_ref().and_then(|settings| files::packs(&mut found, home, settings));
     let places = files::places(&mut found, home);
     files::ledger(&mut found, home);
+    match arm::find_library(home.root()) {
+        Some(library) => found.ok("mujoco", format!("The arm runs on {}.", library.display())),
+        None => found.note("mujoco", "There is no simulated arm.", arm::how_to_add(home.root())),
+    }
     daemons::rosclawd(&mut found, home, &status);
     let status = status.ok();
     let agentd_runs = daemons::agentd(&mut found, home, settings.as_ref(), status.as_ref()).await;
@@ -71,7 +75,7 @@ async fn examine(args: Args, home: &Home) -> Result<Findings> {
     let Some((settings, gate)) = settings.zip(gate) else { return Ok(found) };
     let capabilities = gate.capabilities();
     let served = status.iter().filter(|_| same_robot).flat_map(|status| &status.bodies);
-    let patients = settings.bodies.iter().map(|(id, body)| body::Patient {
+    let patients = settings.bases().map(|(id, body)| body::Patient {
         home,
         id,
         settings: body,

@@ -116,8 +116,8 @@ pub fn run(command: Command, context: &Context) -> Result<bool> {
             context,
             "The pose was sent; `rosclaw status` shows whether it took.",
             |desk| {
-                let only =
-                    (desk.status.bodies.len() == 1).then(|| desk.status.bodies[0].body_id.clone());
+                let bases: Vec<_> = desk.status.bodies.iter().filter(|it| !it.worker).collect();
+                let only = (bases.len() == 1).then(|| bases[0].body_id.clone());
                 let body_id =
                     body.or(only).context("there are several bodies; name one with --body")?;
                 Ok(Order::SetPose { body_id, pose: Pose::new(x, y, yaw) })

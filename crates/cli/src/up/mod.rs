@@ -66,7 +66,7 @@ fn make_home(home: &Home) -> io::Result<()> {
 
 /// Gives the home its site's files, and returns the options that put the simulator there.
 fn settle_site(args: &Args, home: &Home, settings: &Settings) -> Result<Vec<OsString>> {
-    let simulated = settings.bodies.iter().find(|(_, body)| body.rosbridge.is_none());
+    let simulated = settings.bases().find(|(_, body)| body.rosbridge.is_none());
     let (id, map) = simulated.map_or(("", None), |(id, body)| (id, body.map.as_deref()));
     let asked = match (args.site, map) {
         (Some(_), Some(map)) => anyhow::bail!(
@@ -102,7 +102,7 @@ async fn start_and_supervise(
 ) -> Result<bool> {
     let mut simulators = Vec::new();
     // One each: two bodies on one simulator would be one robot under two names.
-    for (id, body) in settings.bodies.iter().filter(|(_, body)| body.rosbridge.is_none()) {
+    for (id, body) in settings.bases().filter(|(_, body)| body.rosbridge.is_none()) {
         let zones = Some(home.zones()).filter(|file| file.exists());
         let options = [
             option("--sim-speed", Some(args.sim_speed.to_string())),
@@ -121,6 +121,7 @@ async fn start_and_supervise(
         option("--mode", daemon.mode.map(|mode| mode.to_string())),
         option("--map", daemon.map.as_ref()),
         simulators,
+        option("--worker-speed", Some(args.sim_speed.to_string())),
     ];
     let console = settings.daemon.console.map_or("127.0.0.1:0".into(), |it| it.to_string());
     let mut rosclawd = Child::new("rosclawd", home, options.concat(), ("--console", console));
@@ -153,6 +154,9 @@ async fn wait_for_bodies(home: &Home, patience: Duration) -> Result<Vec<BodyStat
 /// Ready, or as ready as it gets without the operator.
 fn has_settled(body: &BodyStatus) -> bool {
     let needs_operator = [code::ESTOP_LATCHED, code::NOT_ARMED];
+    if body.condition.trouble.as_ref().is_some_and(|it| it.error_code == code::WORKER_GAVE_UP) {
+        return true;
+    }
     body.condition.at_rest
         && !body.condition.stopping
         && body.not_ready.as_ref().is_none_or(|why| needs_operator.contains(&why.error_code))
