@@ -82,6 +82,21 @@ fn a_click_on_the_map_asks_and_then_sends_the_robot_to_that_spot() {
 
 #[test]
 #[ignore = "needs Chromium"]
+fn every_robot_is_shown_and_a_message_goes_to_the_one_that_is_picked() {
+    let mut site = Site::empty();
+    site.write("rosclaw.toml", "[bodies.first]\n[bodies.second]");
+    site.start(&["up", "--listen", "127.0.0.1:0", "--sim-speed", "5"]);
+    let page = Browser::open(&site.process.as_ref().unwrap().url);
+    page.sees(".chip:nth-child(1)", "first");
+    page.sees(".chip:nth-child(2)", "Ready");
+    page.click(".chip:nth-child(2)");
+    say(&page, "go to the charger");
+    page.sees(NEWEST, "Verified");
+    assert_eq!(site.receipts()[0]["body_id"], "second");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
 fn a_mission_waits_for_approval_and_links_to_the_console() {
     let site = armed_site();
     let page = Browser::open(&site.process.as_ref().unwrap().url);

@@ -53,23 +53,14 @@ export function connect() {
   });
 }
 
-/** The body that a message is for. With one body there is nothing to choose. */
-export function addressee() {
-  return scene.bodies.length > 1 ? scene.chosen?.body_id : undefined;
-}
-
 /**
  * Returns whether agentd took the message. If not, the user has been told why.
  * @param {string} text
- * @param {Card} [answering] The card whose question this answers.
+ * @param {{body_id?: string, reply_to?: string}} [whom] Unless the user picked a body, chat finds out.
  */
-export async function say(text, answering) {
+export async function say(text, whom = { body_id: scene.pinned?.body_id }) {
   try {
-    await api.post("chat", {
-      text,
-      body_id: answering?.body_id ?? addressee(),
-      reply_to: answering?.id,
-    });
+    await api.post("chat", { text, ...whom });
     return true;
   } catch (error) {
     toast(t("The message was not confirmed. ", "消息未确认送达。") + causeOf(error), "bad");

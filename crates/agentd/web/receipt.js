@@ -1,6 +1,6 @@
 // A receipt's verdict, the evidence behind it, and its errors against their tolerances.
 
-import { el, icon } from "/shared/dom.js";
+import { el, facts, icon } from "/shared/dom.js";
 import { t } from "/shared/language.js";
 import { degrees, metres, modeBadge } from "/shared/words.js";
 
@@ -44,12 +44,13 @@ export function verdict({ final_state, execution_mode }) {
 
 /**
  * @param {string} name
- * @param {number | undefined} error
+ * @param {number} error
  * @param {number | undefined} limit
  * @param {(value: number) => string} text
  */
 function gauge(name, error, limit, text) {
-  if (error === undefined) return null;
+  // A body that has no heading reports an error of zero, and no tolerance.
+  if (!error && limit === undefined) return null;
   const size = Math.abs(error);
   const figure = el("p", "", el("b", "", text(size)));
   const made = el("div", "gauge", el("span", "faint", name), figure);
@@ -61,8 +62,17 @@ function gauge(name, error, limit, text) {
   return made;
 }
 
+/** @param {unknown} value Things that were seen are listed by their labels. */
+function readingText(value) {
+  if (!Array.isArray(value)) return JSON.stringify(value);
+  return value.map((item) => item?.label ?? JSON.stringify(item)).join(", ") || t("nothing", "无");
+}
+
 /** @param {Receipt} receipt */
-export function gauges({ verification: seen }) {
+export function gauges({ verification: seen, evidence }) {
+  const readings = Object.entries(evidence?.readings ?? {});
+  if (!seen && readings.length)
+    return facts(readings.map(([name, { value }]) => [name, readingText(value)]));
   return (
     seen &&
     el(

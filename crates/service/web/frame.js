@@ -54,7 +54,7 @@ export function toast(text, tone = "info") {
  * @param {import("./dom.js").Child[]} more
  */
 export function banner(tone, text, ...more) {
-  return el("div", `banner ${tone}`, icon("warning"), el("p", "", text), ...more);
+  return el("div", `banner ${tone}`, icon("warning"), el("p", "", text, " ", ...more));
 }
 
 /**

@@ -3,7 +3,7 @@
 import { el } from "./dom.js";
 import { locale, nameAmong, t } from "./language.js";
 
-/** @import {Body, Caller, Command, Point, Pose} from "./types.js" */
+/** @import {Body, Caller, Command, Point, Pose, Triple} from "./types.js" */
 
 /** @type {Record<string, [name: string, meaning: string]>} */
 const MODES = {
@@ -35,6 +35,8 @@ export const metres = (value) => `${Number(value.toFixed(3))}\u00a0m`;
 export const degrees = (radians) => `${Number(((radians * 180) / Math.PI).toFixed(1))}°`;
 /** @param {Point} point */
 export const pointText = ({ x, y }) => `(${x.toFixed(2)},\u00a0${y.toFixed(2)})`;
+/** @param {Triple} point */
+export const spaceText = (point) => `(${point.map((it) => it.toFixed(3)).join(",\u00a0")})`;
 /** @param {Pose} pose */
 export const poseText = (pose) =>
   `${pointText(pose)}${t(", facing", "，朝向")} ${degrees(pose.yaw)}`;
@@ -53,6 +55,19 @@ export function timeText(timestamp) {
   return `${date === dateOnly.format() ? "" : `${date} `}${timeOnly.format(time)}`;
 }
 
+const CAPABILITIES = new Map([
+  ["nav2.navigate_to_pose", t("Go to a goal", "前往目标点")],
+  ["base.move", t("Move", "直行")],
+  ["base.turn", t("Turn", "转向")],
+  ["nav2.dock", t("Dock", "对接充电桩")],
+  ["nav2.undock", t("Undock", "离开充电桩")],
+  ["vision.observe", t("Look", "观察")],
+  ["sandbox.reach", t("Reach a point", "伸向目标点")],
+]);
+
+/** @param {string} id */
+export const capabilityName = (id) => CAPABILITIES.get(id) ?? id;
+
 /** @param {Command} command */
 export function commandText(command) {
   switch (command.do) {
@@ -66,6 +81,14 @@ export function commandText(command) {
       const way = command.angle_rad < 0 ? t("Turn right", "右转") : t("Turn left", "左转");
       return `${way} ${degrees(Math.abs(command.angle_rad))}`;
     }
+    case "reach": {
+      const load = command.payload_kg
+        ? t(`, carrying ${command.payload_kg} kg`, `，负载 ${command.payload_kg} kg`)
+        : "";
+      return `${t("Reach", "伸到")} ${spaceText(command.target)}${load}`;
+    }
+    case "perform":
+      return `${capabilityName(command.capability)} ${command.arguments === "{}" ? "" : command.arguments}`.trim();
     default:
       // What is approved must be shown in full, even where the page has no words for it.
       return JSON.stringify(command);
@@ -75,7 +98,8 @@ export function commandText(command) {
 /** @param {Command} command */
 export function speedText(command) {
   const upTo = t("up to", "最快");
-  if (command.do === "navigate") return `${upTo} ${command.speed_mps}\u00a0m/s`;
+  if ("speed_mps" in command)
+    return command.speed_mps === null ? "" : `${upTo} ${command.speed_mps}\u00a0m/s`;
   if (command.do === "move") return `${upTo} ${command.drive.speed_mps}\u00a0m/s`;
   return command.do === "turn" ? `${upTo} ${degrees(command.drive.turn_radps)}/s` : "";
 }

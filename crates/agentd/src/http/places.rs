@@ -60,9 +60,5 @@ pub async fn zones(
     State(agent): State<Arc<Agent>>,
     Path(body_id): Path<String>,
 ) -> Result<Json<Vec<ZoneOutline>>, HttpError> {
-    match agent.client.zones(&body_id).await {
-        Ok(zones) => Ok(Json(zones)),
-        Err(client::Error::Refused(problem)) => Err(problem.into()),
-        Err(error) => Err(code::LINK_DOWN.because(error.to_string()).into()),
-    }
+    Ok(Json(agent.client.zones(&body_id).await.map_err(super::from_daemon)?))
 }

@@ -90,9 +90,11 @@ function tell({ receipt, events, track_problem }, card) {
 function draw({ receipt, track }) {
   const { body_id, command, verification: seen, final_state, finished_at } = receipt;
   const start = seen?.start_pose ?? track[0] ?? null;
-  const [goal, rest] = [command && endOf(command, start), seen?.pose];
+  const [goal, rest] = [command && endOf(command, start), seen?.pose ?? receipt.evidence?.pose];
   const body = scene.body(body_id);
   closePrompt();
+  // An arm's episode has no track to draw.
+  if (body?.worker) return scene.showRecording(null);
   if (body && !scene.shows(body_id)) scene.choose(body_id);
   scene.showRecording({
     caption: t(

@@ -95,7 +95,9 @@ export class CardView {
     this.#card = card;
     this.element.className = `exchange ${card.state}`;
     fill(this.#steps, ...card.steps.map(stepItem));
-    const choices = answers(card).map((text) => button("", () => say(text, card), text));
+    const choices = answers(card).map((text) =>
+      button("", () => say(text, { body_id: card.body_id, reply_to: card.id }), text),
+    );
     const answer = el(
       "div",
       "card answer",

@@ -5,8 +5,8 @@ import { toast } from "/shared/frame.js";
 import { t } from "/shared/language.js";
 import { causeOf } from "/shared/net.js";
 import { bodyName } from "/shared/words.js";
-import { addressee, api, on, say, scene } from "../api.js";
-import { goTo, nameOf, placesHere } from "../places/store.js";
+import { api, on, say, scene } from "../api.js";
+import { base, goTo, nameOf, placesHere } from "../places/store.js";
 import { CardView } from "./card.js";
 import { voiceButton } from "./voice.js";
 
@@ -16,7 +16,7 @@ const NEAR_END_PX = 60;
 
 /** Commands that work on this site. */
 function hints() {
-  const pose = scene.chosen?.condition.pose;
+  const pose = base()?.condition.pose;
   const away = placesHere().filter(
     (it) => !pose || Math.hypot(it.pose.x - pose.x, it.pose.y - pose.y) > 0.5,
   );
@@ -53,7 +53,7 @@ function composer() {
     input.focus();
   };
   const address = () => {
-    const name = addressee() && scene.chosen ? bodyName(scene.chosen) : t("the robot", "机器人");
+    const name = scene.pinned ? bodyName(scene.pinned) : t("the robot", "机器人");
     input.placeholder = input.ariaLabel = t(`Tell ${name} what to do`, `告诉${name}要做什么`);
   };
   address();

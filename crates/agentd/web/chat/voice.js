@@ -4,7 +4,7 @@ import { el, icon, iconButton } from "/shared/dom.js";
 import { sheet, toast } from "/shared/frame.js";
 import { lang, t } from "/shared/language.js";
 import { causeOf } from "/shared/net.js";
-import { addressee, api, on } from "../api.js";
+import { api, on, scene } from "../api.js";
 import { toWav } from "./wav.js";
 
 const LONGEST_MS = 30_000;
@@ -63,7 +63,7 @@ async function record(ended, onListening) {
  * @param {(text: string) => void} handBack
  */
 async function send(wav, signal, handBack) {
-  const bodyId = addressee();
+  const bodyId = scene.pinned?.body_id;
   const query = new URLSearchParams({ lang, ...(bodyId && { body_id: bodyId }) });
   const response = await api.fetch(`voice?${query}`, { method: "POST", body: wav, signal });
   /** @type {{heard: string, card_id: string | null}} */

@@ -16,6 +16,7 @@ function placeItem(place) {
   const name = nameOf(place);
   const detail = [...place.names.filter((other) => other !== name), pointText(place.pose)];
   const locate = () => {
+    if (scene.chosen?.worker) scene.choose(scene.bodies[0].body_id);
     scene.view.frame([place.pose]);
     askAbout(place.pose, place);
   };

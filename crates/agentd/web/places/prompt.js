@@ -31,7 +31,12 @@ export function askAbout(at, place) {
   const go = () => {
     closePrompt();
     showTab("chat");
-    say(goTo(place ? nameOf(place) : coordinates));
+    // With several robots on this map and none picked, chat asks which.
+    const alone = scene.bodies.filter((body) => scene.shows(body.body_id)).length === 1;
+    say(
+      goTo(place ? nameOf(place) : coordinates),
+      alone ? { body_id: scene.chosen?.body_id } : undefined,
+    );
   };
   const change = () => {
     closePrompt();

@@ -1,14 +1,14 @@
 // The site's places, and how they stand on the map.
 
 import { nameAmong, t } from "/shared/language.js";
-import { commandText } from "/shared/words.js";
-import { addressee, api, on, scene } from "../api.js";
+import { capabilityName, commandText } from "/shared/words.js";
+import { api, on, scene } from "../api.js";
 
 /** @import {Point, Receipt} from "/shared/types.js" */
 /** @import {Place} from "../api.js" */
 
-/** More names than this would hide the map. Zooming in shows the rest. */
-const MAX_LABELS = 60;
+/** Among more places than this, nobody could tell whose a name is. Zooming in shows them. */
+const MAX_NAMED = 150;
 
 /** @type {Place[]} */
 let all = [];
@@ -25,9 +25,12 @@ export const nameOf = (place) => nameAmong(place.names) ?? place.id;
 /** @param {string} destination */
 export const goTo = (destination) => t("go to ", "去") + destination;
 
+/** The body whose map the places are for: an arm has none. */
+export const base = () => (scene.chosen?.worker ? scene.bodies[0] : scene.chosen);
+
 /** @param {Place} place */
 export function isElsewhere({ map }) {
-  return Boolean(map) && map !== "any" && map !== scene.chosen?.map?.digest;
+  return Boolean(map) && map !== "any" && map !== base()?.map?.digest;
 }
 
 /**
@@ -42,20 +45,11 @@ export function placeNear(point, withinM) {
     .sort((a, b) => distance(a) - distance(b))[0];
 }
 
-/** @type {Record<string, string>} */
-const CAPABILITIES = {
-  "nav2.navigate_to_pose": t("Go to a goal", "前往目标点"),
-  "base.move": t("Move", "直行"),
-  "base.turn": t("Turn", "转向"),
-  "sandbox.reach": t("Reach a point", "伸向目标点"),
-};
-
 /** @param {Receipt} receipt A goal goes by the name that its spot has now, if it has one. */
 export function titleOf({ command, capability_id }) {
   const place = command?.do === "navigate" && placeNear(command.target, 0.001);
   if (place) return `${t("Go to", "前往")} ${nameOf(place)}`;
-  if (command) return commandText(command);
-  return Object.hasOwn(CAPABILITIES, capability_id) ? CAPABILITIES[capability_id] : capability_id;
+  return command ? commandText(command) : capabilityName(capability_id);
 }
 
 /** @param {{edit: string} & Record<string, unknown>} change */
@@ -64,7 +58,7 @@ export function edit(change) {
 }
 
 export function bodyQuery() {
-  const bodyId = addressee();
+  const bodyId = base()?.body_id;
   return new URLSearchParams(bodyId ? { body_id: bodyId } : {});
 }
 
@@ -82,16 +76,11 @@ scene.addEventListener("choose", sort);
 scene.view.stillLayers.push((pen) => {
   const seen = here.filter((place) => pen.sees(place.pose));
   const [poses, { place: fill, floor }] = [seen.map((place) => place.pose), pen.colour];
-  const [crowded, small] = [seen.length > MAX_LABELS, pen.size.width < 500];
-  if (crowded) pen.discs(poses, 2.5, { fill });
-  else {
-    pen.discs(poses, small ? 4.5 : 5.5, { fill, stroke: floor });
-    pen.reserve(poses);
-  }
+  if (seen.length > MAX_NAMED) return pen.discs(poses, 2.5, { fill });
+  const tight = pen.size.width < 500 || seen.length > MAX_NAMED / 4;
+  pen.discs(poses, tight ? 4.5 : 5.5, { fill, stroke: floor });
+  pen.reserve(poses);
   // Clear of a robot that stands on the place, where there is room for that.
-  const below = crowded || small ? 14 : pen.pixelsPerMetre > 60 ? 26 : 20;
-  const stride = Math.ceil(seen.length / (2 * MAX_LABELS));
-  for (let at = 0; at < seen.length && pen.labelCount < MAX_LABELS; at += stride) {
-    pen.label(seen[at].pose, nameOf(seen[at]), below);
-  }
+  const below = tight ? 14 : pen.pixelsPerMetre > 60 ? 26 : 20;
+  for (const place of seen) pen.label(place.pose, nameOf(place), below);
 });

@@ -36,7 +36,6 @@ export class Pen {
   colour = palette();
   /** @type {[left: number, top: number, right: number, bottom: number][]} */
   #taken = [];
-  labelCount = 0;
   #toScreen;
 
   /**
@@ -53,6 +52,25 @@ export class Pen {
     context.font = `600 ${size.width < 500 ? 10.5 : 12}px ${getComputedStyle(document.body).fontFamily}`;
     context.textAlign = "center";
     context.textBaseline = "middle";
+  }
+
+  /**
+   * Clears the canvas and gives it this size. `null` while it has none.
+   * @param {HTMLCanvasElement} canvas
+   * @param {DOMMatrix} toScreen
+   * @param {{width: number, height: number}} size
+   */
+  static on(canvas, toScreen, size) {
+    const [width, height] = [size.width, size.height].map((it) =>
+      Math.round(it * devicePixelRatio),
+    );
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
+    const context = canvas.getContext("2d");
+    if (!context || !width) return null;
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    context.clearRect(0, 0, size.width + 1, size.height + 1);
+    return new Pen(context, toScreen, size);
   }
 
   /**
@@ -167,7 +185,6 @@ export class Pen {
     const y = room(half);
     if (y === undefined) return;
     this.#taken.push([x - half, y - 8, x + half, y + 8]);
-    this.labelCount++;
     this.context.beginPath();
     this.context.roundRect(x - half, y - 8, 2 * half, 16, 5);
     this.#paint({ fill: `${this.colour.floor}d9` });

@@ -1,7 +1,9 @@
 // The live bodies on a map: each with its scan, trail, planned path and goal.
 
 import { button, el, refill } from "../dom.js";
+import { themeChanges } from "../theme.js";
 import { activity, bodyName, modeBadge } from "../words.js";
+import { ArmView } from "./arm.js";
 import { drawGoal, drawRobot } from "./marks.js";
 import { MapView } from "./view.js";
 import { showZones } from "./zones.js";
@@ -20,6 +22,9 @@ export class Scene extends EventTarget {
   /** @type {Map<string, Track>} */
   #tracks = new Map();
   #chosenId = "";
+  /** The user chose it, so the view stays with it. */
+  #pinned = false;
+  #arm = new ArmView();
   /** @type {Recording | null} */
   #recording = null;
   #chips = el("div", "map-bodies");
@@ -34,7 +39,8 @@ export class Scene extends EventTarget {
     this.view.liveLayers.push((pen) =>
       this.#recording ? this.#recording.draw(pen) : this.#draw(pen),
     );
-    this.view.element.append(this.#chips);
+    this.view.element.append(this.#arm.element, this.#chips);
+    themeChanges.addEventListener("change", () => this.#arm.show(this.chosen));
     showZones(this, api);
   }
 
@@ -45,6 +51,11 @@ export class Scene extends EventTarget {
   /** The body whose map is shown. */
   get chosen() {
     return this.body(this.#chosenId);
+  }
+
+  /** The chosen body, if it was the user who chose it. */
+  get pinned() {
+    return this.#pinned ? this.chosen : undefined;
   }
 
   /** @param {string} bodyId */
@@ -58,9 +69,11 @@ export class Scene extends EventTarget {
   }
 
   /** @param {string} bodyId */
-  choose(bodyId) {
+  choose(bodyId, pinned = this.#pinned && bodyId === this.#chosenId) {
+    this.#pinned = pinned;
     this.#chosenId = bodyId;
     this.view.showMapOf(this.chosen);
+    this.#arm.show(this.chosen);
     this.view.redrawAll();
     this.#showChips();
     this.dispatchEvent(new Event("choose"));
@@ -103,7 +116,14 @@ export class Scene extends EventTarget {
     if (!body.condition.pose) track.scan = [];
     extend(track.trail, body.condition.pose);
     const changed = body.body_id === this.#chosenId && before.snapshot_hash !== body.snapshot_hash;
-    if (changed || !this.#chosenId) this.choose(body.body_id);
+    const setsOffUnseen =
+      body.action &&
+      !before.action &&
+      !this.shows(body.body_id) &&
+      !this.#pinned &&
+      !this.#recording;
+    if (changed || setsOffUnseen || !this.#chosenId) this.choose(body.body_id);
+    else if (body.body_id === this.#chosenId) this.#arm.show(body);
     this.#showChips();
   }
 
@@ -113,19 +133,26 @@ export class Scene extends EventTarget {
       return;
     }
     const several = this.#tracks.size > 1;
+    const mixed = new Set(this.bodies.map((body) => body.mode)).size > 1;
     const chips = this.bodies.map((body) => ({
       id: body.body_id,
       name: bodyName(body),
       mode: body.mode,
-      chosen: several && body.body_id === this.#chosenId,
+      pinned: body.body_id === this.pinned?.body_id,
+      battery: batteryText(body),
       ...activity(body),
     }));
     refill(this.#chips, chips, () =>
-      chips.map(({ id, name, mode, chosen, text, tone }) => {
-        const parts = [el("i", `dot ${tone}`), el("b", "", name), el("span", "", text)];
+      chips.map(({ id, name, mode, pinned, battery, text, tone }) => {
+        const parts = [el("i", `dot ${tone}`), el("b", "", name), el("span", "", text + battery)];
         if (!several) return el("p", "chip", ...parts);
-        const chip = button("chip", () => this.choose(id), ...parts, modeBadge(mode));
-        return Object.assign(chip, { ariaPressed: String(chosen) });
+        const chip = button(
+          "chip",
+          () => this.choose(id, !pinned),
+          ...parts,
+          mixed && modeBadge(mode),
+        );
+        return Object.assign(chip, { ariaPressed: String(pinned) });
       }),
     );
   }
@@ -164,4 +191,10 @@ function extend(trail, point) {
   const step = last ? Math.hypot(point.x - last.x, point.y - last.y) : Number.POSITIVE_INFINITY;
   if (step > TRAIL_JUMP_M) trail.length = 0;
   if (step > TRAIL_STEP_M && trail.push(point) > MAX_TRAIL_POINTS) trail.shift();
+}
+
+/** @param {Body} body */
+function batteryText({ condition }) {
+  const level = condition.readings?.battery;
+  return typeof level === "number" ? ` · ${Math.round(100 * level)}%` : "";
 }

@@ -176,7 +176,7 @@ export class MapView {
     if (this.#stillIsStale) {
       this.#stillIsStale = false;
       [this.#empty.hidden, this.#scale.hidden] = [this.#digest !== undefined, !floor];
-      const pen = this.#cleared(this.#still);
+      const pen = Pen.on(this.#still, this.#toScreen(), this.#size);
       if (pen && floor) {
         const { a: zoom, e: left, f: top } = this.#camera;
         const { picture } = floor;
@@ -186,21 +186,8 @@ export class MapView {
         this.#showScale(pen.pixelsPerMetre);
       }
     }
-    const pen = this.#cleared(this.#live);
+    const pen = Pen.on(this.#live, this.#toScreen(), this.#size);
     if (pen && floor) for (const layer of this.liveLayers) layer(pen);
-  }
-
-  /** @param {HTMLCanvasElement} canvas */
-  #cleared(canvas) {
-    const width = Math.round(this.#size.width * devicePixelRatio);
-    const height = Math.round(this.#size.height * devicePixelRatio);
-    if (canvas.width !== width || canvas.height !== height)
-      Object.assign(canvas, { width, height });
-    const context = canvas.getContext("2d");
-    if (!context || !width) return null;
-    context.reset();
-    context.scale(devicePixelRatio, devicePixelRatio);
-    return new Pen(context, this.#toScreen(), this.#size);
   }
 
   /** @param {number} pixelsPerMetre */

@@ -34,6 +34,7 @@ export function showZones(scene, api) {
     const body = scene.chosen;
     if (!body || body.snapshot_hash === shownFor) return;
     [shownFor, zones] = [body.snapshot_hash, []];
+    if (!body.map) return;
     /** @type {Outline[] | null} */
     const found = await api.get(`bodies/${body.body_id}/zones`).catch(() => null);
     if (shownFor !== body.snapshot_hash) return;
