@@ -10,12 +10,12 @@ from safetensors.numpy import load_file
 
 MAGIC = 0x67676D6C
 SHAPE = """vocab_size max_source_positions d_model encoder_attention_heads encoder_layers
-max_target_positions d_model decoder_attention_heads decoder_layers num_mel_bins""".split()
+max_target_positions d_model decoder_attention_heads decoder_layers num_mel_bins"""
 # Applied in this order.
 RENAMES = """model.= layers=blocks self_attn_layer_norm=attn_ln encoder_attn_layer_norm=cross_attn_ln
 final_layer_norm=mlp_ln self_attn=attn encoder_attn=cross_attn q_proj=query k_proj=key v_proj=value
 out_proj=out fc1=mlp.0 fc2=mlp.2 encoder.layer_norm=encoder.ln_post decoder.layer_norm=decoder.ln
-embed_positions.weight=positional_embedding embed_tokens=token_embedding""".split()
+embed_positions.weight=positional_embedding embed_tokens=token_embedding"""
 
 
 def integers(*values: int) -> bytes:
@@ -46,12 +46,12 @@ def vocabulary(ids: dict[str, int]) -> bytes:
 def main(folder: Path, output: Path) -> None:
     config = json.loads((folder / "config.json").read_text())
     parts = [
-        integers(MAGIC, *(config[key] for key in SHAPE), 1),
+        integers(MAGIC, *(config[key] for key in SHAPE.split()), 1),
         mel_filters(config["num_mel_bins"]),
         vocabulary(json.loads((folder / "vocab.json").read_text())),
     ]
     for name, tensor in load_file(folder / "model.safetensors").items():
-        for rename in RENAMES:
+        for rename in RENAMES.split():
             name = name.replace(*rename.split("="))
         half = name.endswith(".weight") and tensor.ndim > 1
         shape = (*tensor.shape, 1) if "conv" in name and not half else tensor.shape

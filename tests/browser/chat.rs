@@ -37,9 +37,10 @@ fn a_hint_ends_in_a_receipt_that_a_reload_and_a_second_window_show_too() {
 #[test]
 #[ignore = "needs Chromium"]
 fn the_stop_button_stops_a_trip_from_any_view_and_says_when_it_could_not() {
-    let mut chat = Chat::start(&["--sim-speed", "0.5"]);
+    let mut chat = Chat::start(&[]);
     let page = Browser::open(&chat.agentd.url);
-    say(&page, "go to corner 1");
+    let slow_trip = "go to corner 1 at 0.05 m/s";
+    say(&page, slow_trip);
     page.sees(NEWEST, "m to go");
     page.click("#tab-places");
     page.click(".phone");
@@ -47,7 +48,7 @@ fn the_stop_button_stops_a_trip_from_any_view_and_says_when_it_could_not() {
     page.click("#stop");
     page.sees(NEWEST, "The robot is at rest");
     assert_ends(&chat.site.receipts()[0], "CANCELLED STOPPED");
-    assert_eq!(page.texts(".said"), ["go to corner 1", "Stop"]);
+    assert_eq!(page.texts(".said"), [slow_trip, "Stop"]);
 
     chat.agentd.end_with(Signal::KILL);
     page.click("#stop");

@@ -19,10 +19,15 @@ export function whenSteady(button, act) {
   };
   // Not `disabled`, which would take the keyboard's focus away.
   button.ariaDisabled = "true";
-  const timer = setInterval(() => {
+  const show = () => {
     if (button.isConnected) button.ariaDisabled = String(!isSteady());
-    else clearInterval(timer);
-  }, LOOK_EVERY_MS);
+    else {
+      clearInterval(timer);
+      changes.disconnect();
+    }
+  };
+  const [timer, changes] = [setInterval(show, LOOK_EVERY_MS), new MutationObserver(show)];
+  changes.observe(document.body, { childList: true, subtree: true });
   button.onpointerdown = () => {
     pressedSteady = isSteady();
   };
