@@ -52,7 +52,8 @@ def main(folder: Path, output: Path) -> None:
     ]
     for name, tensor in load_file(folder / "model.safetensors").items():
         for rename in RENAMES.split():
-            name = name.replace(*rename.split("="))
+            old, new = rename.split("=")
+            name = name.replace(old, new)
         half = name.endswith(".weight") and tensor.ndim > 1
         shape = (*tensor.shape, 1) if "conv" in name and not half else tensor.shape
         parts.append(integers(len(shape), len(name), half, *reversed(shape)) + name.encode())

@@ -33,7 +33,6 @@ impl<'a> Trip<'a> {
             contracts::Command::Move { .. } | contracts::Command::Turn { .. } => {
                 Some(command.end_from(start?))
             }
-            #[allow(unreachable_patterns, reason = "only a base's motions have a goal on the map")]
             _ => None,
         });
         Ok(Self { receipt, track, start, goal, rest: seen.and_then(|seen| seen.pose) })
