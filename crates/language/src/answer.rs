@@ -17,6 +17,11 @@ pub(crate) fn complete(
     let said = words_in(tokens);
     let (draft, offered) = match question {
         Clarification::WhichWay { draft } => return with_side(draft, &content),
+        Clarification::WhetherToDrive { draft } => {
+            let agrees = said.any(words![Yes, Is, GoAhead])
+                && said.within(PADDING.and(words![Comma, Yes, Is, GoAhead]));
+            return agrees.then(|| draft.plan.clone());
+        }
         Clarification::WhichPlace { candidates, draft } => (draft, &candidates[..]),
         Clarification::DidYouMean { place, draft, .. } => (draft, std::slice::from_ref(place)),
         Clarification::UnknownPlace { draft, .. } | Clarification::WhereTo { draft } => {

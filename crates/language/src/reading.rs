@@ -60,6 +60,10 @@ pub enum Clarification {
     WhichWay {
         draft: Draft,
     },
+    /// A timed move in words that a media player is also told: 倒退五秒. "Yes" is the answer.
+    WhetherToDrive {
+        draft: Draft,
+    },
 }
 
 /// The command that waits for the answer.

@@ -22,6 +22,7 @@ pub fn ask_back(site: &Site, lang: Lang, clarification: &Clarification) -> Strin
             phrase!(lang, "ask.where_to", places = known_places(site, lang))
         }
         Clarification::WhichWay { .. } => phrase!(lang, "ask.which_way"),
+        Clarification::WhetherToDrive { .. } => phrase!(lang, "ask.whether_to_drive"),
     }
 }
 

@@ -1,5 +1,6 @@
 //! From tokens to a plan. Every stage returns `None` as soon as a word is not accounted for.
 
+mod certainty;
 mod clause;
 mod order;
 mod phrases;
@@ -36,9 +37,17 @@ pub(crate) fn command(
     let tokens = phrases::settle_all(text, &tokens, places, context);
     let sentence = split::clauses(&tokens)?;
     let (clauses, corrects) = revise::apply(sentence.clauses, context)?;
+    certainty::are_distinct_steps(&clauses).then_some(())?;
     let clauses = order::arrange(clauses)?;
-    let setting =
-        steps::Setting { places, context, mention, said: sentence.said, replaces: corrects };
+    let drives = tokens.iter().any(|token| token.is(Word::Move, shade::DRIVES));
+    let setting = steps::Setting {
+        places,
+        context,
+        mention,
+        said: sentence.said,
+        drives,
+        replaces: corrects,
+    };
     // "A guest is at the door, take her to the kitchen" may or may not mean going to the door first.
     steps::resolve(&clauses, setting).filter(|reading| match (reading, escorts_from) {
         (Reading::Plan(plan), Some(place)) => {

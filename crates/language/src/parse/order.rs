@@ -48,6 +48,11 @@ pub(super) fn arrange(clauses: Vec<Clause>) -> Option<Vec<Clause>> {
             return None;
         }
         if deferred.is_none() && (via || after || arrival_first || clause.has(Earlier)) {
+            // After several steps, "before that" may mean before the last or before them all.
+            let steps = done.iter().filter(|step| !step.marks.any(words![From, Arrive]));
+            if !via && !arrival_first && !clause.has(At) && steps.count() > 1 {
+                return None;
+            }
             let previous = done.len().checked_sub(1);
             if previous.is_some_and(|i| done[i].has(From)) {
                 done.push(clause);
@@ -78,7 +83,9 @@ pub(super) fn arrange(clauses: Vec<Clause>) -> Option<Vec<Clause>> {
         done.extend(deferred.take());
     }
     done.append(&mut ending);
-    deferred.is_none().then_some(done)
+    // 最后去厨房，现在去客厅.
+    let opens_with_last = done.len() > 1 && done[0].has(Last) && done[0].targets.len() < 2;
+    (deferred.is_none() && !opens_with_last).then_some(done)
 }
 
 /// Whether `clause` could be done at more than one point.

@@ -54,7 +54,10 @@ pub(super) fn set_aside(tokens: &[Token]) -> Option<(Vec<Token>, Option<Mention>
         });
         let known = is_remark(segment, addressed)
             || segments.peek().is_some_and(|next| is_endorsed(segment, next));
-        if !known && !is_statement(segment, !words_in(&kept).any(ACTIONS)) {
+        // After a command, a word that nobody knows may take it back, unless "because" or "so that" says what it is for.
+        let precedes = !words_in(&kept).any(ACTIONS);
+        let may_retract = !precedes && !is_reason && words_in(segment).has(Unknown);
+        if !known && (may_retract || !is_statement(segment, precedes)) {
             if is_reason && !words_in(segment).within(PADDING.and(PAUSES)) {
                 return None;
             }

@@ -94,7 +94,15 @@ impl Splitter {
             Ma => return (!continues).then_some(()),
             // 去不去 asks.
             Not if token.han && self.open.has_verb() && !filled => return None,
-            _ if PAUSES.has(word) => return self.pause(next),
+            _ if PAUSES.has(word) => {
+                self.pause(next)?;
+                match word {
+                    Open => self.open.marks.add(Open),
+                    Close => self.open.marks = self.open.marks.without(words![Open]),
+                    _ => {}
+                }
+                return Some(());
+            }
             And | Then | But => {
                 self.close();
                 self.open.link.add(word);

@@ -140,6 +140,8 @@ pub(crate) mod shade {
     pub const DIVIDES: f64 = 9.0;
     /// `Move`: 后移, whose 后 may mean "after" when it follows another step.
     pub const TIME_OR_WAY: f64 = 4.0;
+    /// `Move`: 走 and "drive", which nobody says to a media player.
+    pub const DRIVES: f64 = 11.0;
     /// `Filler`: "also", after which an apology is no correction.
     pub const ALSO: f64 = 10.0;
     /// `Filler`: 出发, which is the verb if there is no other.

@@ -80,6 +80,15 @@ fn a_doubtful_place_raises_the_right_question() {
 }
 
 #[test]
+fn what_a_media_player_is_told_moves_only_after_a_yes() {
+    for text in ["倒退五秒", "go forward five seconds", "go back 10 seconds"] {
+        let reading = read(&grammar_with(&[]), text);
+        assert!(matches!(reading, Reading::Ask(Clarification::WhetherToDrive { .. })), "{text}");
+        assert_eq!(plan(&format!("{text} >> 是")).steps.len(), 1);
+    }
+}
+
+#[test]
 fn speed_time_and_a_little_are_kept() {
     let manner = |text| match plan(text).steps[..] {
         [Step::Move { manner, .. } | Step::Turn { manner, .. }] => manner,

@@ -84,6 +84,10 @@ impl Settler<'_> {
                 let delivers = token.value == shade::DELIVERS && length == 1 && leads == Place;
                 (delivers || named && words![GoTo, To, Return, There, Back, At].has(leads))
                     .then_some(())?;
+                if words_in(&self.settled).has(GoTo) && matches!(self.before(), Some(Place | Comma))
+                {
+                    self.push(And, token);
+                }
                 self.push(GoTo, token);
                 Some(length + usize::from(leads == At))
             }

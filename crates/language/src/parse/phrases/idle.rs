@@ -140,5 +140,9 @@ fn purpose_length(rest: &[Token]) -> usize {
         _ if i == 0 => true,
         word => is_nominal(token) || PADDING.and(words![Purpose, There, For, Little]).has(word),
     };
-    rest.iter().enumerate().take_while(continues).count()
+    let length = rest.iter().enumerate().take_while(continues).count();
+    // An unknown word at the end may take the command back, unless an article makes a noun of it.
+    let is_noun = |i: usize| !rest[i].han && words_in(&rest[i.saturating_sub(2)..i]).has(Article);
+    let last = (0..length).rfind(|&i| !PADDING.and(words![Le]).has(rest[i].word));
+    last.filter(|&i| rest[i].word == Unknown && !is_noun(i)).unwrap_or(length)
 }

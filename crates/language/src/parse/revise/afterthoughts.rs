@@ -181,7 +181,8 @@ pub(super) fn is_unclear_after(last: &Clause, clause: &Clause) -> bool {
         || clause.targets != last.targets;
     let hesitant = clause.has(Aside) && !clause.link.has(And);
     let shares = clause.side.is_some()
-        && clause.link.has(And)
+        && clause.link.any(words![And, Then])
+        && !clause.has(Each)
         && !clause.has_verb()
         && clause.amount.is_some()
         && last.amount.is_none()
@@ -189,5 +190,5 @@ pub(super) fn is_unclear_after(last: &Clause, clause: &Clause) -> bool {
     // 去厨房，坐标(1,2) may say where the kitchen is.
     let is_pose = |clause: &Clause| matches!(clause.targets[..], [Target::Pose { .. }]);
     let locates = !clause.has_verb() && !clause.link.has(And) && is_pose(clause) != is_pose(last);
-    clause.kind() == last.kind() && differs && !sequenced && (hesitant || shares || locates)
+    clause.kind() == last.kind() && differs && (shares || !sequenced && (hesitant || locates))
 }

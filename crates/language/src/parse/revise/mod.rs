@@ -242,6 +242,11 @@ impl Reviser<'_> {
             if !restated && clause.side != Some(Back)
                 || clause.amount.is_none() && earlier.len() == 1 && !restated
             {
+                // Mending one step of several would do the others again, though some may be done.
+                let only_trips = earlier.iter().all(|step| Context::destination(step).is_some());
+                if earlier.len() > 1 && !(only_trips && rejected.is_some()) {
+                    return None;
+                }
                 self.kept = earlier.iter().map(Clause::of).collect();
             }
             if self.kept.is_empty()
@@ -252,8 +257,9 @@ impl Reviser<'_> {
                 return None;
             }
         }
-        let starts_over = clause.has(Retract)
-            || following > 0 && (clause.has(First) || following + 1 >= self.kept.len());
+        let starts_over = self.kept.len() > 1
+            && rejected.is_none()
+            && starts_over(&self.kept, &clause, &later[..following])?;
         let alike: Vec<usize> = (0..self.kept.len())
             .filter(|&i| match rejected {
                 Some(rejected) => covers(rejected, &self.kept[i]),
@@ -266,18 +272,7 @@ impl Reviser<'_> {
                 None
             }
             (1, [only]) => Some(*only),
-            _ if starts_over
-                && rejected.is_none()
-                && (clause.has_verb() || clause.has(Retract) && !clause.targets.is_empty()) =>
-            {
-                None
-            }
-            // "…sorry, the pantry then the door" says it all again, if it shares a place with the first try.
-            _ if starts_over && rejected.is_none() && !clause.targets.is_empty() => {
-                let shared =
-                    |again: &Clause| self.kept.iter().any(|kept| kept.targets == again.targets);
-                later[..following].iter().any(shared).then_some(None)?
-            }
+            _ if starts_over => None,
             _ if clause.has(First) => return None,
             // After a left and a right turn, "no, left 45" may correct either.
             (_, [earlier @ .., last])
@@ -317,6 +312,36 @@ impl Reviser<'_> {
         self.kept[wrong] = clause;
         Some(())
     }
+}
+
+/// Whether a correction after several steps replaces them all rather than one. `None` if it could do either.
+fn starts_over(said: &[Clause], clause: &Clause, following: &[Clause]) -> Option<bool> {
+    let (first, last) = (said.first()?, said.last()?);
+    let like = |other: &Clause| clause.kind() == other.kind();
+    let whole = clause.has_verb() || !clause.targets.is_empty();
+    if clause.link.has(Then) || clause.marks.any(words![Last, More]) || !whole {
+        // It names its step, or is only a part of one.
+        return (!clause.has(Retract)).then_some(false);
+    }
+    if clause.has(Retract) {
+        return (like(first) || !like(last)).then_some(true);
+    }
+    if following.is_empty() {
+        // "The kitchen, then the door; no, go to the pantry".
+        return (like(last) && !(like(first) && clause.has_verb())).then_some(false);
+    }
+    // "…sorry, the pantry then the door" says it all again, if it names a place again.
+    let names_first = |again: &Clause| {
+        !first.targets.is_empty()
+            && again.targets == first.targets
+            && !again.marks.any(words![Return, Back])
+    };
+    let restates = clause.has(First)
+        || like(first) && !like(last)
+        || names_first(clause)
+        || following.iter().any(names_first)
+        || like(first) && !last.targets.is_empty() && following[0].targets == last.targets;
+    if restates { Some(true) } else { (like(last) && !like(first)).then_some(false) }
 }
 
 /// Whether everything that `rejected` names is true of `clause`.

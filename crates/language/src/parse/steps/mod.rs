@@ -21,6 +21,8 @@ pub(super) struct Setting<'a> {
     pub context: &'a Context,
     pub mention: Option<Mention>,
     pub said: Words,
+    /// A verb was said that only a vehicle obeys.
+    pub drives: bool,
     pub replaces: bool,
 }
 
@@ -30,6 +32,7 @@ type Refusal = Option<Reason>;
 enum Doubt {
     Place(Option<Target>),
     Way,
+    Driving,
 }
 
 pub(super) fn resolve(clauses: &[Clause], setting: Setting) -> Option<Reading> {
@@ -298,6 +301,7 @@ impl Builder<'_> {
         let draft = Draft { plan, gaps };
         let (heard, mut candidates) = match doubt {
             Doubt::Way => return Some(Reading::Ask(Clarification::WhichWay { draft })),
+            Doubt::Driving => return Some(Reading::Ask(Clarification::WhetherToDrive { draft })),
             Doubt::Place(Some(Target::Named(ids))) => (ids[0].clone(), ids),
             Doubt::Place(Some(Target::Unknown(name))) => {
                 (name.clone(), self.setting.places.resembling(&name))

@@ -1,14 +1,14 @@
 //! Moves and turns from where the robot stands.
 
-use super::{Builder, Doubt, Refusal, opposite, require};
+use super::{Builder, Doubt, Refusal, Setting, opposite, require};
 use crate::parse::clause::{Clause, Kind};
 use crate::text::word::{Word::*, words};
 use crate::{MAX_STEPS, Manner, MoveDirection, Reason, Speed, Step, TurnDirection};
 
 /// "Forward 2" is metres, but "forward 20" may be centimetres; "left 90" is degrees, but "left 2" may be radians.
 const BARE_NUMBER_DIVIDE: f64 = 5.0;
-/// "Go back 30 seconds" is for a music player, unless it says "for".
-const MAX_UNMARKED_DRIVE_S: f64 = 9.0;
+/// "Walk ten minutes" is for a person, and "go back an hour" for a clock.
+const MAX_UNMARKED_DRIVE_S: f64 = 30.0;
 
 impl Builder<'_> {
     /// A move or a turn.
@@ -16,11 +16,11 @@ impl Builder<'_> {
         require(!clause.marks.any(words![GoTo, To, At, From, Via, Patrol, Arrive, Wait, Stop]))?;
         let clause = &self.fill_in(clause)?;
         require(clause.amount.is_none() || clause.seconds.is_none())?;
-        require(clause.seconds.is_none_or(|s| {
-            s > 0.0
-                && (clause.has(For)
-                    || s <= MAX_UNMARKED_DRIVE_S && !(clause.has(Go) && clause.has(Back)))
-        }))?;
+        require(
+            clause
+                .seconds
+                .is_none_or(|s| s > 0.0 && (clause.has(For) || s <= MAX_UNMARKED_DRIVE_S)),
+        )?;
         require(
             clause
                 .amount
@@ -54,6 +54,8 @@ impl Builder<'_> {
             )?;
             // "Move left" may mean sideways.
             require(clause.has(Turn) || !clause.has(Move) || clause.unit() == Some(Angle))?;
+            // "Turn back five seconds" rewinds.
+            require(clause.seconds.is_none() || matches!(clause.side, None | Some(Left | Right)))?;
             return self.turn(clause, amount, manner);
         }
         require(bare.is_none_or(|value| {
@@ -73,9 +75,11 @@ impl Builder<'_> {
                 self.doubt(Doubt::Way, step)
             }
             // "Run for an hour" is for an appliance.
-            (None, None) => {
-                require(clause.has(Move) && clause.seconds <= Some(MAX_UNMARKED_DRIVE_S))
-                    .map(|()| self.steps.push(step))
+            (None, None) if !clause.has(Move) || clause.seconds > Some(MAX_UNMARKED_DRIVE_S) => {
+                Err(None)
+            }
+            (_, None) if clause.seconds.is_some() && !self.means_driving(clause) => {
+                self.doubt(Doubt::Driving, step)
             }
             (None, Some(_)) if !clause.has_verb() => self.doubt(Doubt::Way, step),
             _ => {
@@ -83,6 +87,15 @@ impl Builder<'_> {
                 Ok(())
             }
         }
+    }
+
+    /// Whether a timed move cannot be meant for a media player, as "go forward five seconds" can.
+    fn means_driving(&self, clause: &Clause) -> bool {
+        let Setting { drives, said, .. } = self.setting;
+        drives
+            || said.any(words![Mps, Slow, Length, Angle, Left, Right, Place])
+            || clause.has(Move) && clause.has(For) && clause.side == Some(Forward)
+            || clause.marks.any(words![More, Again, Same, Undo]) && self.last_motion().is_some()
     }
 
     fn turn(
@@ -179,6 +192,15 @@ impl Builder<'_> {
                 Some(last.amount.map(|(unit, value)| (unit, value * factor)).ok_or(None)?);
         }
         let repeats = clause.has(Again) || clause.has(More) && clause.count.is_some();
+        // After a measured move, a bare "go on" may mean as far again or only a little.
+        require(
+            !(extends
+                && unmeasured
+                && !repeats
+                && !copies
+                && !clause.has(Farther)
+                && last.amount.is_some()),
+        )?;
         if unmeasured
             && (copies
                 || reverses
