@@ -118,7 +118,10 @@ fn the_stack_does_the_main_job_and_survives_its_faults() {
     let (_, answer) = stack.chat().post("/v1/chat", &json!({"text": "去充电桩", "wait": true}));
     assert_ends(&answer["receipts"][0], "COMPLETED");
     assert_eq!(answer["receipts"][0]["caller"]["uid"], 10002);
-    stack.exec("rosclawd", &["rosclaw", "doctor"]).ok();
+    let (status, taught) =
+        stack.chat().post("/v1/places", &json!({"edit": "teach", "name": "printer"}));
+    assert_eq!(status, 200, "{taught}");
+    assert!(stack.exec("rosclawd", &["rosclaw", "doctor"]).ok().stdout.contains("printer"));
 
     only_loopback_is_published(&stack);
     agentd_is_kept_apart(&stack);
