@@ -66,15 +66,21 @@ impl Browser {
                 Ok(done) => return done,
                 Err(last) if Instant::now() > until => {
                     let page = self.run("return document.body.innerText");
-                    panic!("gave up on {what}: {last}\npage: {page}\nlog: {:?}", self.errors());
+                    panic!("gave up on {what}: {last}\npage: {page}\nlog: {:?}", self.log());
                 }
                 Err(_) => std::thread::sleep(Duration::from_millis(50)),
             }
         }
     }
 
+    /// Chromium drops every open request, on loopback too, when a container starts on the machine.
     pub fn visit(&self, url: &str) {
         self.command("url", json!({"url": url}));
+        while self.run("return document.querySelector('header') === null") == true {
+            let log = self.log();
+            assert!(json!(log).to_string().contains("ERR_NETWORK_CHANGED"), "no page: {log:#?}");
+            self.command("refresh", json!({}));
+        }
     }
 
     #[track_caller]
@@ -157,10 +163,13 @@ impl Browser {
         });
     }
 
+    fn log(&self) -> Vec<Value> {
+        serde_json::from_value(self.command("se/log", json!({"type": "browser"}))).unwrap()
+    }
+
     /// Uncaught exceptions and what the content security policy refused.
     fn errors(&self) -> Vec<Value> {
-        let log = self.command("se/log", json!({"type": "browser"}));
-        log.as_array().unwrap().iter().filter(|it| it["source"] != "network").cloned().collect()
+        self.log().into_iter().filter(|entry| entry["source"] != "network").collect()
     }
 }
 

@@ -52,7 +52,10 @@ function gauge(name, error, limit, text) {
   // A body that has no heading reports an error of zero, and no tolerance.
   if (!error && limit === undefined) return null;
   const size = Math.abs(error);
-  const figure = el("p", "", el("b", "", text(size)));
+  // Rounded to nothing, a measurement would claim to be exact.
+  const least = text === metres ? 0.001 : Math.PI / 1800;
+  const shown = size < least ? `< ${text(least)}` : text(size);
+  const figure = el("p", "", el("b", "", shown));
   const made = el("div", "gauge", el("span", "faint", name), figure);
   if (limit === undefined) return made;
   figure.append(" ", el("span", "faint", t(`of ${text(limit)} allowed`, `/ 容差 ${text(limit)}`)));

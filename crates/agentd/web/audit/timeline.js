@@ -81,7 +81,7 @@ function happenings(row) {
       return [
         [
           releasedBy(row.release.released_by),
-          `${commandText(row.command)} · ${speedText(row.command)}`,
+          [commandText(row.command), speedText(row.command)].filter(Boolean).join(" · "),
         ],
       ];
     case "STOP":
