@@ -28,6 +28,7 @@ impl Gate {
                 let lasts = Duration::from_millis(grant.expires_at.0.abs_diff(now.wall.0));
                 let (operator, grant) = (operator.into(), grant.clone());
                 self.grants.push(StandingApproval { operator, grant, expires: now.moment + lasts });
+                self.release_waiting(now);
             }
             Order::Revoke { grant_id } => self.revoke(operator, grant_id, now),
             Order::ClearEstop { body_id } => self.change_posture(now, |posture| {
@@ -127,6 +128,19 @@ impl Gate {
             state.mission_approval = MissionApproval::new(operator, submission);
         }
         self.release(action_id, Authority::Operator { operator: operator.into() }, None, now);
+    }
+
+    /// A new standing approval also covers what was already waiting for one.
+    fn release_waiting(&mut self, now: Now) {
+        for action_id in self.actions_on_bodies() {
+            self.expire(&action_id, now);
+            let Some(action) = self.actions.get(&action_id) else { continue };
+            let Stage::AwaitingApproval { checked, .. } = &action.stage else { continue };
+            let (submission, checked) = (action.submission.clone(), checked.clone());
+            if let Some((authority, area)) = self.find_authority(&submission, &checked, now) {
+                self.release(&action_id, authority, area, now);
+            }
+        }
     }
 
     fn actions_under_grants(&self) -> impl Iterator<Item = (String, String)> {

@@ -249,6 +249,18 @@ fn a_standing_approval_is_bounded_every_way() {
 }
 
 #[test]
+fn a_standing_approval_releases_what_waits_if_it_covers_that() {
+    let mut bench = two_bodies();
+    assert_eq!(bench.ask(go(GOAL)), "AwaitingApproval");
+    grant(&mut bench, |it| (it.grant_id, it.caller.uid) = ("other".into(), 7)).unwrap();
+    assert!(bench.permits.is_empty());
+    grant(&mut bench, |_| {}).unwrap();
+    let receipt = bench.report(arrived(GOAL));
+    assert_eq!(released_by(&receipt), "operator ann, by standing approval g");
+    assert_eq!(Vec::from_iter(bench.gate.grants(bench.now()).iter().map(|it| it.count)), [2, 1]);
+}
+
+#[test]
 fn a_standing_approval_ends_with_its_area_a_revocation_or_a_change() {
     let running = || {
         let mut bench = two_bodies();
