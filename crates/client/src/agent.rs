@@ -2,10 +2,12 @@
 
 use crate::socket::{Error, Socket};
 use contracts::api::{
-    CALLER_HEADER, CapabilityInfo, Status, StopAnswer, StopRequest, Update, Utterance, ZoneOutline,
+    CALLER_HEADER, CapabilityInfo, Challenge, Status, StopAnswer, StopRequest, Update, Utterance,
+    ZoneOutline,
 };
 use contracts::{Envelope, Home, Receipt, code};
 use reqwest::{Method, RequestBuilder, Response};
+use serde_json::Value;
 use std::time::Duration;
 
 /// A quarter of the shortest lease that a bundled pack gives by default.
@@ -115,6 +117,16 @@ impl Client {
         let mut request = request?;
         request.url_mut().set_query(query);
         self.socket.send(RequestBuilder::from_parts(http, request)).await
+    }
+
+    /// The ledger's latest signed checkpoint, to pass on as it is.
+    pub async fn checkpoint(&self) -> Result<Value, Error> {
+        self.socket.json(self.get(&["checkpoint"])).await
+    }
+
+    /// The signed answer to a witness, to pass on as it is.
+    pub async fn attestation(&self, challenge: &Challenge) -> Result<Value, Error> {
+        self.socket.json(self.get(&["attestation"]).query(challenge)).await
     }
 
     /// Publishes a reply on `/robot_say`, where the body's settings relay chat.

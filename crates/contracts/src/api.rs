@@ -138,6 +138,16 @@ pub struct Utterance {
     pub text: String,
 }
 
+/// `GET /v1/attestation`: a witness's question.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Challenge {
+    /// New for each question, so that no older answer fits it.
+    pub nonce: String,
+    /// The ledger's length when the witness last saw it.
+    pub length: i64,
+}
+
 /// One line of `GET /v1/updates`, which starts with every body's status.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]

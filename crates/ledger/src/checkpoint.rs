@@ -31,6 +31,11 @@ impl Checkpoint {
         Ok(checkpoint)
     }
 
+    /// The one that the writer signed last. Unlike [`crate::checkpoint()`], this reads no row.
+    pub fn latest(dir: &Path) -> Result<Self> {
+        files::read_json(&dir.join(files::CHECKPOINT))
+    }
+
     /// Shows that `public_key` signed this. Whose key that is, the caller must know.
     pub fn verify(&self) -> Result<()> {
         Error::unless_current("the checkpoint", self.format)?;

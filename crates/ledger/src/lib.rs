@@ -2,6 +2,7 @@
 //!
 //! `docs/ledger.md` gives the format, and what it does and does not prove.
 
+mod attestation;
 mod bundle;
 mod chain;
 mod checkpoint;
@@ -21,6 +22,7 @@ mod upkeep;
 mod verify;
 mod writer;
 
+pub use attestation::Attestation;
 pub use bundle::{export_bundle, verify_bundle};
 pub use checkpoint::{Checkpoint, PublicKey};
 pub use error::{Damage, DamageKind, Error};

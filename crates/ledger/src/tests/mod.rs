@@ -1,5 +1,6 @@
 //! Tests on real files. Blocks are 8 rows long here, so a few actions cross several.
 
+mod attestation;
 mod bundle;
 mod damage;
 mod events;

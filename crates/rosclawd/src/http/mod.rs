@@ -8,6 +8,7 @@ pub mod openapi;
 mod peer;
 mod stop;
 mod watch;
+mod witness;
 
 use crate::core::Core;
 use crate::operators::Operators;
@@ -130,6 +131,8 @@ fn agent_routes() -> Router<Arc<Api>> {
         .route("/v1/bodies/{body_id}/map.png", get(watch::map_png))
         .route("/v1/bodies/{body_id}/zones", get(watch::zones))
         .route("/v1/bodies/{body_id}/say", post(watch::say))
+        .route("/v1/checkpoint", get(witness::checkpoint))
+        .route("/v1/attestation", get(witness::attestation))
         .route("/openapi.json", get(async || axum::Json(openapi::document())))
         .merge(audit::routes())
         .merge(monitor::routes())

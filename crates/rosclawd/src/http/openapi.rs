@@ -4,7 +4,8 @@ use super::actions::Options;
 use super::audit::{ReceiptPage, Selection, Story, StoryQuery, Verdict};
 use super::watch::{ReceiptQuery, UpdateQuery};
 use contracts::api::{
-    ActionView, CapabilityInfo, Status, StopAnswer, StopRequest, Update, Utterance, ZoneOutline,
+    ActionView, CapabilityInfo, Challenge, Status, StopAnswer, StopRequest, Update, Utterance,
+    ZoneOutline,
 };
 use contracts::{Envelope, Receipt};
 use serde_json::Value;
@@ -71,6 +72,16 @@ pub fn document() -> Value {
     api.add("POST /v1/bodies/{body_id}/say", "Publish a reply on /robot_say")
         .takes::<Utterance>()
         .gives_nothing("202", "Passed on, where the body's settings relay chat");
+    api.add("GET /v1/checkpoint", "Get the ledger's latest checkpoint").gives::<Value>(
+        "200",
+        JSON,
+        "As docs/ledger.md describes it",
+    );
+    api.add("GET /v1/attestation", "Answer a witness").query::<Challenge>().gives::<Value>(
+        "200",
+        JSON,
+        "As docs/witness.md describes it",
+    );
     api.add("GET /healthz", "Ask whether the daemon takes work").gives::<String>(
         "200",
         "text/plain",
