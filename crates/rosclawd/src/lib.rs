@@ -14,6 +14,7 @@ mod metrics;
 pub mod operators;
 mod recorder;
 mod relay;
+mod robots;
 pub mod settings;
 mod worker;
 mod writer;
@@ -54,6 +55,10 @@ pub struct Args {
     /// Where the operator console listens [default: a free port on loopback]
     #[arg(long, value_name = "ADDR")]
     pub console: Option<SocketAddr>,
+    /// Simulate this many bases, from 1 to 32: the settings' own, and copies of it
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=32))]
+    #[arg(conflicts_with = "rosbridge")]
+    pub robots: Option<u8>,
     /// The built-in simulator of a body that names no rosbridge
     #[arg(long, value_name = "ID=URL", hide = true)]
     pub simulator: Vec<String>,

@@ -42,7 +42,7 @@ pub struct DaemonSettings {
     pub arm: Option<bool>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct BodySettings {
     pub names: Vec<String>,
@@ -117,6 +117,7 @@ impl Settings {
             let arm = BodySettings { names, worker: Some(ARM_PACK.into()), ..Default::default() };
             settings.bodies.entry(ARM_BODY.into()).or_insert(arm);
         }
+        crate::robots::multiply(&mut settings.bodies, args.robots.unwrap_or(1))?;
         for (id, body) in &mut settings.bodies {
             body.resolve(id, home, args).with_context(|| format!("body {id:?}"))?;
         }

@@ -6,6 +6,7 @@ use crate::planner::ROBOT_RADIUS_M;
 use anyhow::{Context, ensure};
 use contracts::Pose;
 use site::{Bundled, Fit, Map, Zones};
+use std::f64::consts::FRAC_PI_4;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
@@ -13,6 +14,9 @@ use std::time::{Duration, SystemTime};
 const SPEEDS: RangeInclusive<f64> = 0.1..=100.0;
 /// A chosen start leaves the robot room to turn and set off.
 const START_CLEARANCE_M: f64 = 0.35;
+const START_APART_M: f64 = 0.55;
+/// Less than the robot is wide, so that no wall fits between two steps.
+const START_STEP_M: f64 = 0.3;
 
 #[derive(Debug, Clone, clap::Args)]
 pub struct Args {
@@ -37,6 +41,9 @@ pub struct Args {
     /// Where the robot starts [default: spawn, or open space near it]
     #[arg(long, value_name = "X,Y,YAW", allow_hyphen_values = true, value_parser = parse_pose)]
     pub start: Option<Pose>,
+    /// Leave room at the start for this many other robots
+    #[arg(long, value_name = "N", default_value_t = 0, conflicts_with = "start")]
+    pub beside: u8,
     /// Seeds the noise and the goal ids
     #[arg(long, default_value_t = 0)]
     pub seed: u64,
@@ -175,6 +182,8 @@ impl Args {
                 (survey.map_or(start, |survey| survey.charger), Vec::new())
             }
         };
+        let start = start_beside(&map.with_keep_out(&zones), start, charger, self.beside.into())
+            .with_context(|| format!("the map has no room for {} more robots", self.beside))?;
         let config = Config {
             start,
             charger,
@@ -201,6 +210,28 @@ impl Args {
 fn free_start(map: &Map, spawn: Option<Pose>) -> Option<Pose> {
     let fitting = spawn.filter(|at| map.fit(at.x, at.y, START_CLEARANCE_M) == Fit::Fits);
     fitting.or_else(|| Some(map.survey()?.spawn))
+}
+
+/// Spreads out from `first` by straight, free steps, so that no robot starts behind a wall.
+fn start_beside(map: &Map, first: Pose, charger: Pose, others: usize) -> Option<Pose> {
+    let (mut starts, mut reached, mut next) = (vec![first], vec![first], 0);
+    let is_apart = |at: Pose, from: &[Pose], by_m| from.iter().all(|it| it.distance_to(at) >= by_m);
+    while starts.len() <= others {
+        let from = *reached.get(next)?;
+        next += 1;
+        for eighth in 0..8 {
+            let facing = Pose { yaw: f64::from(eighth) * FRAC_PI_4, ..from };
+            let at = Pose { yaw: first.yaw, ..facing.compose(Pose::new(START_STEP_M, 0.0, 0.0)) };
+            let fits = map.fit(at.x, at.y, ROBOT_RADIUS_M + 0.05) == Fit::Fits;
+            if fits && is_apart(at, &reached, 0.9 * START_STEP_M) {
+                reached.push(at);
+                let is_clear =
+                    is_apart(at, &starts, START_APART_M) && is_apart(at, &[charger], START_APART_M);
+                starts.extend(is_clear.then_some(at));
+            }
+        }
+    }
+    Some(starts[others])
 }
 
 pub fn parse_speed(text: &str) -> Result<f64, String> {
@@ -245,6 +276,15 @@ mod tests {
     }
 
     #[test]
+    fn robots_start_apart() {
+        let starts = [0, 1, 2, 31].map(|n| config(&format!("--beside {n}")).unwrap().start);
+        assert_eq!(starts[0], Bundled::Arena.spawn());
+        for (index, start) in starts.iter().enumerate() {
+            assert!(starts[..index].iter().all(|it| it.distance_to(*start) > 0.5), "{starts:?}");
+        }
+    }
+
+    #[test]
     fn a_bad_flag_names_its_cause() {
         for (flags, cause) in [
             ("--sim-speed 0", "0.1 to 100"),
@@ -253,6 +293,7 @@ mod tests {
             ("--start 0.2,0.6,0", "try --start"),
             ("--map missing.yaml", "missing.yaml"),
             ("--zones missing.toml", "missing.toml"),
+            ("--beside 200", "no room"),
             ("--site moon", "arena or office"),
         ] {
             let error = config(flags).unwrap_err().to_string();

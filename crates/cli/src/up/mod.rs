@@ -102,13 +102,15 @@ async fn start_and_supervise(
 ) -> Result<bool> {
     let mut simulators = Vec::new();
     // One each: two bodies on one simulator would be one robot under two names.
-    for (id, body) in settings.bases().filter(|(_, body)| body.rosbridge.is_none()) {
+    let simulated = settings.bases().filter(|(_, body)| body.rosbridge.is_none());
+    for (index, (id, body)) in simulated.enumerate() {
         let zones = Some(home.zones()).filter(|file| file.exists());
         let options = [
             option("--sim-speed", Some(args.sim_speed.to_string())),
             body.map.as_ref().map_or_else(|| world.clone(), |map| option("--map", Some(map))),
             option("--body", zones.as_ref().map(|_| id)),
             option("--zones", zones),
+            option("--beside", Some(index.to_string())),
         ];
         let sim = Child::new("sim", home, options.concat(), ("--listen", "127.0.0.1:0".into()));
         let url = sim.start_in(children).await?;
@@ -120,6 +122,7 @@ async fn start_and_supervise(
     let options = [
         option("--mode", daemon.mode.map(|mode| mode.to_string())),
         option("--map", daemon.map.as_ref()),
+        option("--robots", daemon.robots.map(|count| count.to_string())),
         simulators,
         option("--worker-speed", Some(args.sim_speed.to_string())),
     ];
