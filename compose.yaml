@@ -7,12 +7,24 @@ x-build: &build
     ROS_IMAGE: ${ROSCLAW_ROS_IMAGE:-ros:${ROSCLAW_ROS_DISTRO:-jazzy}}
     RUST_IMAGE: ${ROSCLAW_RUST_IMAGE:-rust:1.95-bookworm}
     BASE_IMAGE: ${ROSCLAW_BASE_IMAGE:-buildpack-deps:bookworm-curl}
+    MOSQUITTO_IMAGE: ${ROSCLAW_MOSQUITTO_IMAGE:-eclipse-mosquitto:2}
     BINARY: ${ROSCLAW_BINARY:-source}
 
 x-unprivileged: &unprivileged
   init: true
   cap_drop: [ALL]
   security_opt: [no-new-privileges:true]
+
+x-on-broker: &on-broker
+  <<: *unprivileged
+  profiles: [fleet]
+  build:
+    <<: *build
+    target: fleet
+  environment: [ROSCLAW_LOG, ROSCLAW_LOG_FORMAT]
+  networks: [broker]
+  read_only: true
+  restart: unless-stopped
 
 services:
   ros-sim:
@@ -28,7 +40,7 @@ services:
     shm_size: 512m
     restart: unless-stopped
 
-  rosclawd:
+  rosclawd: &rosclawd
     <<: *unprivileged
     build:
       <<: *build
@@ -89,14 +101,73 @@ services:
     ipc: service:ros-sim
     volumes: [/tmp/.X11-unix:/tmp/.X11-unix:ro]
 
+  # The profile `fleet` makes the services above site a, and adds site b, a broker and a witness.
+  mosquitto:
+    <<: *on-broker
+    build:
+      <<: *build
+      target: mosquitto
+    networks: [broker, master]
+    ports: ["127.0.0.1:${ROSCLAW_MQTT_PORT:-1883}:1883"]
+
+  fleet-a:
+    <<: *on-broker
+    command: [rosclaw, fleet, --mqtt, "mqtt://mosquitto", --body, turtlebot3=site-a]
+    depends_on:
+      rosclawd: {condition: service_healthy}
+    volumes: [fleet-a:/var/lib/rosclaw, "socket:/var/lib/rosclaw/run:ro"]
+
+  sim-b:
+    <<: *unprivileged
+    profiles: [fleet]
+    build:
+      <<: *build
+      target: sim-builtin
+    networks:
+      # So that both sites run on the same settings.
+      robot-b: {aliases: [ros-sim]}
+    restart: unless-stopped
+
+  rosclawd-b:
+    <<: *rosclawd
+    profiles: [fleet]
+    depends_on:
+      sim-b: {condition: service_healthy}
+    networks: [robot-b]
+    ports: []
+    volumes:
+      - daemon-b:/var/lib/rosclaw
+      - socket-b:/var/lib/rosclaw/run
+      - ./docker/rosclaw.toml:/etc/rosclaw/rosclaw.toml:ro
+
+  fleet-b:
+    <<: *on-broker
+    command: [rosclaw, fleet, --mqtt, "mqtt://mosquitto", --body, turtlebot3=site-b]
+    depends_on:
+      rosclawd-b: {condition: service_healthy}
+    volumes: [fleet-b:/var/lib/rosclaw, "socket-b:/var/lib/rosclaw/run:ro"]
+
+  witness:
+    <<: *on-broker
+    command: [rosclaw, ledger, witness, --mqtt, "mqtt://mosquitto"]
+    volumes: [witness:/var/lib/rosclaw]
+
 networks:
   robot: {internal: true}
+  robot-b: {internal: true}
+  broker: {internal: true}
   # A port can be published only from a network that is not internal.
   console:
   chat:
+  master:
 
 volumes:
   daemon:
   agent:
   socket:
   places:
+  daemon-b:
+  socket-b:
+  fleet-a:
+  fleet-b:
+  witness:

@@ -3,6 +3,7 @@ ARG RUST_IMAGE=rust:1.95-bookworm
 # Debian with curl, for the health checks, and CA certificates.
 ARG BASE_IMAGE=buildpack-deps:bookworm-curl
 ARG ROS_IMAGE=ros:jazzy
+ARG MOSQUITTO_IMAGE=eclipse-mosquitto:2
 # `source` compiles the checkout; `prebuilt` takes docker/prebuilt/rosclaw.
 ARG BINARY=source
 
@@ -40,6 +41,17 @@ FROM home AS agentd
 RUN chown 10002:10002 .
 USER 10002:10002
 CMD ["rosclaw", "agentd"]
+
+# The adapter and the witness. Not agentd's user, who could then use the adapter's approvals.
+FROM home AS fleet
+RUN chown 10004:10004 .
+USER 10004:10004
+
+FROM ${MOSQUITTO_IMAGE} AS mosquitto
+# Open to anyone who can reach it, so it is for simulated robots only.
+RUN printf 'listener 1883\nallow_anonymous true\n' >/mosquitto.conf
+USER 1883:1883
+CMD ["/usr/sbin/mosquitto", "-c", "/mosquitto.conf"]
 
 FROM base AS sim-builtin
 USER 10003:10003

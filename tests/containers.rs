@@ -7,7 +7,8 @@ use std::process::Command;
 
 struct Stack {
     project: String,
-    ports: [u16; 2],
+    profile: &'static str,
+    ports: [u16; 3],
 }
 
 fn docker(arguments: &[&str]) -> String {
@@ -17,10 +18,10 @@ fn docker(arguments: &[&str]) -> String {
 }
 
 impl Stack {
-    fn new() -> Self {
-        let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+    fn new(profile: &'static str) -> Self {
+        let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let ports = listeners.each_ref().map(|it| it.local_addr().unwrap().port());
-        Self { project: format!("rosclaw-test-{}", std::process::id()), ports }
+        Self { project: format!("rosclaw-test-{profile}{}", std::process::id()), profile, ports }
     }
 
     fn compose(&self, arguments: &[&str]) -> Run {
@@ -30,6 +31,8 @@ impl Stack {
             .env("ROSCLAW_SIM", "builtin")
             .env("ROSCLAW_CHAT_PORT", self.ports[0].to_string())
             .env("ROSCLAW_CONSOLE_PORT", self.ports[1].to_string())
+            .env("ROSCLAW_MQTT_PORT", self.ports[2].to_string())
+            .env("COMPOSE_PROFILES", self.profile)
             .args(["--project-name", &self.project])
             .args(arguments);
         Run::of(command, b"")
@@ -112,7 +115,7 @@ impl Drop for Stack {
 #[test]
 #[ignore = "needs Docker and a base image: run .ci/containers"]
 fn the_stack_does_the_main_job_and_survives_its_faults() {
-    let stack = Stack::new();
+    let stack = Stack::new("");
     stack.compose(&["up", "--wait"]).ok();
     stack.wait_until_ready();
     let (_, answer) = stack.chat().post("/v1/chat", &json!({"text": "去充电桩", "wait": true}));
@@ -134,6 +137,37 @@ fn the_stack_does_the_main_job_and_survives_its_faults() {
     stack.compose(&["up", "--wait"]).ok();
     assert_eq!((before.len(), stack.receipts()), (4, before));
     stack.exec("rosclawd", &["rosclaw", "ledger", "verify"]).ok();
+}
+
+#[test]
+#[ignore = "needs Docker and a base image: run .ci/containers"]
+fn the_fleet_profile_drives_two_sites_and_a_witness_sees_both() {
+    let stack = Stack::new("fleet");
+    stack.compose(&["up", "--wait"]).ok();
+    for (site, daemon) in [("site-a", "rosclawd"), ("site-b", "rosclawd-b")] {
+        let order = with(
+            crate::fleet::order("trip", &crate::fleet::PATH[..2], 0, 2),
+            "/serialNumber",
+            site,
+        );
+        let (topic, order) = (format!("uagv/v2/rosclaw/{site}/order"), order.to_string());
+        wait_until("two verified receipts", || {
+            stack
+                .exec(
+                    "mosquitto",
+                    &["mosquitto_pub", "-h", "127.0.0.1", "-t", &topic, "-m", &order],
+                )
+                .ok();
+            let listed = stack.exec(daemon, &["rosclaw", "ledger", "list", "--json"]).ok().stdout;
+            listed.lines().filter(|line| line.contains("TASK_VERIFIED")).count() == 2
+        });
+        wait_until("the witness", || {
+            let rows =
+                stack.exec(daemon, &["rosclaw", "ledger", "checkpoint"]).json()["length"].take();
+            let told = stack.exec("witness", &["rosclaw", "ledger", "witness"]).stdout;
+            told.contains(&format!("OK {site}: {rows} rows"))
+        });
+    }
 }
 
 fn only_loopback_is_published(stack: &Stack) {

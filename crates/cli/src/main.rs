@@ -54,6 +54,8 @@ enum Command {
     Submit(submit::Args),
     /// Serve MCP on standard input and output, as a client of the running daemons
     Mcp,
+    /// Take orders from a VDA 5050 fleet manager, over MQTT
+    Fleet(fleet::Args),
     #[command(flatten)]
     Operator(operator::Command),
     /// List, teach, rename, delete and import named places
@@ -93,6 +95,7 @@ fn run(cli: Cli) -> anyhow::Result<bool> {
         Command::Describe(command) => describe::run(command).map(|()| true),
         Command::Pair => pair::run(context),
         Command::Submit(args) => submit::run(args, context),
+        Command::Fleet(args) => context::block_on(fleet::run(&context.home, args)).map(|()| true),
         Command::Mcp => mcp::run(context),
         Command::Operator(command) => operator::run(command, context),
         Command::Places(args) => places::run(args, context),

@@ -8,6 +8,7 @@ mod show;
 mod svg;
 #[cfg(test)]
 mod tests;
+mod witness;
 
 pub use describe::describe;
 
@@ -33,6 +34,8 @@ pub enum Command {
     Backup(custody::BackupArgs),
     /// Keep a ledger that fails verification as evidence, and go on with a new one or a backup
     SetAside(custody::SetAsideArgs),
+    /// Keep other sites' checkpoints, and raise the alarm when a history goes back or forks
+    Witness(witness::Args),
 }
 
 pub fn run(command: Command, context: &Context) -> Result<bool> {
@@ -44,6 +47,7 @@ pub fn run(command: Command, context: &Context) -> Result<bool> {
         Command::Checkpoint => custody::checkpoint(context),
         Command::Backup(args) => custody::backup(args, context),
         Command::SetAside(args) => custody::set_aside(args, context),
+        Command::Witness(args) => witness::run(args, context),
     }
 }
 
