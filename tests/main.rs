@@ -5,6 +5,7 @@ mod support;
 mod actions;
 mod audit_view;
 mod base;
+mod bodies;
 mod boundary;
 mod browser;
 mod chat;

@@ -1,6 +1,6 @@
 //! MCP on standard input and output, and over HTTP.
 
-mod host;
+pub mod host;
 
 use crate::support::*;
 use host::{Host, Over};

@@ -22,6 +22,7 @@ pub(crate) struct Declared {
     speed: Option<SpeedWatch>,
     /// Whether the robot has still to say that the command ended.
     awaited: bool,
+    limit_repeated: bool,
     /// What the robot said of a failure.
     words: String,
 }
@@ -49,7 +50,15 @@ impl Declared {
         let speed =
             speed_mps.filter(|_| call.is_some()).map(|it| SpeedWatch::new(it, start.latest));
         let awaited = call.as_ref().is_some_and(|call| call.kind != CallKind::Topic);
-        Self { id: id.into(), call, frame, speed, awaited, words: String::new() }
+        Self {
+            id: id.into(),
+            call,
+            frame,
+            speed,
+            awaited,
+            limit_repeated: false,
+            words: String::new(),
+        }
     }
 
     fn end(&mut self, result: &ActionResult, seen: &mut Observation) {
@@ -118,6 +127,13 @@ impl Executor for Declared {
     }
 
     fn step(&mut self, robot: &mut Robot, seen: &mut Observation, now: Moment) -> Step {
+        if let Some(speed) =
+            self.speed.as_ref().filter(|_| seen.acknowledged && !self.limit_repeated)
+        {
+            // The last action's "put back" went on another connection, and may have come later.
+            self.limit_repeated = true;
+            robot.speed_limit.set(Some(speed.limit_mps));
+        }
         let latest = robot.senses.odometry(now).map(|odometry| odometry.latest);
         let too_fast = self.speed.as_mut().zip(latest).and_then(|(speed, it)| speed.overspeed(it));
         match too_fast.or_else(|| failure(seen.claim.as_ref()?, &self.words)) {

@@ -113,3 +113,76 @@ impl Readings {
         taken.collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    /// Reads the whole of `/t`, with a camera 1 m along the map's x axis and turned half round.
+    fn after(messages: &[Value], reduce: Option<Reduction>) -> Readings {
+        let source = Source { topic: Some("t".into()), reduce, show: true, ..Source::default() };
+        let mut readings =
+            Readings { sources: Arc::new([("r".into(), source)].into()), ..Default::default() };
+        let link = json!({"header": {"frame_id": "map"}, "child_frame_id": "camera",
+            "transform": msg::Pose::planar(1.0, 0.0, std::f64::consts::PI)});
+        let mut tree = Tree::default();
+        tree.insert(&Deserialize::deserialize(&link).unwrap(), None);
+        for message in messages {
+            let text = message.to_string();
+            readings.hear(&Wiring::default(), &tree, ("/t", Payload(&text)), millis(1000));
+        }
+        readings
+    }
+
+    #[test]
+    fn a_value_counts_only_if_it_is_new_by_both_clocks() {
+        let check = json!({"reading": "r", "require": "any", "code": "UNUSED"});
+        let (capability_id, arguments, call, observe_within) = Default::default();
+        let expects = vec![serde_json::from_value(check).unwrap()];
+        let task = Task { capability_id, arguments, call, expects, observe_within };
+        for (stamp_s, since_ms, now_ms, counts) in [
+            (50, 999, 4000, true),
+            (0, 999, 4000, true),
+            (49, 999, 4000, false),
+            (50, 1000, 4000, false),
+            (50, 999, 4001, false),
+        ] {
+            let readings =
+                after(&[json!({"header": {"stamp": {"sec": stamp_s, "nanosec": 0}}})], None);
+            let taken = readings.taken_after(&task, (millis(since_ms), 50.0), millis(now_ms));
+            assert_eq!(meet(&task, &taken), counts, "{stamp_s} {since_ms} {now_ms}");
+        }
+    }
+
+    #[test]
+    fn what_the_ledger_could_not_hold_reads_as_absent() {
+        for odd in [json!(null), json!(u64::MAX), json!("x".repeat(MAX_VALUE_BYTES))] {
+            assert!(after(&[json!(1), odd], None).shown(millis(1000)).is_empty());
+        }
+    }
+
+    #[test]
+    fn detections_become_a_short_list_on_the_map() {
+        let thing = |label: &str, score: f64| {
+            json!({
+                "results": [{"hypothesis": {"class_id": label, "score": score}}],
+                "bbox": {"center": msg::Pose::planar(2.0, 0.5, 0.0)},
+            })
+        };
+        let seen = |frame: &str, things: Vec<Value>| {
+            let message = json!({"header": {"frame_id": frame}, "detections": things});
+            after(&[message], Some(Reduction::Detections)).shown(millis(1000)).remove("r")
+        };
+        let crowd =
+            [vec![thing("person", 0.6), thing("ghost", 0.4)], vec![thing("chair", 0.9); 40]];
+        let list = seen("camera", crowd.concat()).unwrap();
+        assert_eq!(list.as_array().unwrap().len(), 16);
+        assert_eq!(
+            list[15],
+            json!({"label": "person", "score": 0.6, "x": -1.0, "y": -0.5, "z": 0.0})
+        );
+        assert_eq!(seen("camera", Vec::new()), Some(json!([])));
+        assert_eq!(seen("unknown", vec![thing("person", 0.9)]), None);
+    }
+}

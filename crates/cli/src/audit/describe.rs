@@ -49,6 +49,12 @@ pub fn describe(receipt: &Receipt) -> String {
     }
     add_dispatch(&mut lines, receipt);
     match &receipt.verification {
+        Some(seen) if matches!(receipt.command, Some(contracts::Command::Reach { .. })) => {
+            let limit = seen.tolerance.get(&Measure::PositionErrorM);
+            let limit = limit.map(|m| format!(" (limit {} mm)", m * 1000.0)).unwrap_or_default();
+            let (origin, error_mm) = (origin(domain), seen.position_error_m * 1000.0);
+            lines.add("Measured", format!("{origin}, at rest, off by {error_mm:.3} mm{limit}"));
+        }
         Some(verification) => add_measurements(&mut lines, verification, domain),
         None if receipt.evidence.as_ref().is_some_and(|it| !it.readings.is_empty()) => {}
         None => lines.add("Measured", "nothing"),

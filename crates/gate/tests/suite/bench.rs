@@ -20,17 +20,22 @@ fn bundled(name: &str) -> Arc<VerifiedPack> {
 
 pub static SIM_PACK: LazyLock<Arc<VerifiedPack>> = LazyLock::new(|| bundled("nav2-sim"));
 pub static REAL_PACK: LazyLock<Arc<VerifiedPack>> = LazyLock::new(|| bundled("nav2-real"));
+pub static ARM_PACK: LazyLock<Arc<VerifiedPack>> = LazyLock::new(|| bundled("ur5e-sim"));
 
 /// The simulation pack with text replaced in its files, signed by a key of the test's own.
 pub fn edited_pack(edits: &[(&str, &str)], first_party: bool) -> Arc<VerifiedPack> {
-    let (mut files, key) = (Files::bundled("nav2-sim").unwrap(), SecretKey::generate());
+    let mut files = Files::bundled("nav2-sim").unwrap();
     for content in files.0.values_mut() {
         let text = String::from_utf8(content.clone()).unwrap();
         *content = edits.iter().fold(text, |text, (old, new)| text.replace(old, new)).into();
     }
-    pack::sign(&mut files, &key).unwrap();
-    let trusted =
-        TrustedKey { public_key: key.public(), packs: vec!["nav2-sim".into()], first_party };
+    signed(files, first_party)
+}
+
+pub fn signed(mut files: Files, first_party: bool) -> Arc<VerifiedPack> {
+    let key = SecretKey::generate();
+    let packs = vec![pack::sign(&mut files, &key).unwrap().name];
+    let trusted = TrustedKey { public_key: key.public(), packs, first_party };
     VerifiedPack::verify(&files, &Trust::of(vec![trusted])).unwrap().into()
 }
 

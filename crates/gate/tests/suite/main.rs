@@ -3,7 +3,9 @@
 mod admission;
 mod approvals;
 mod bench;
+mod declared;
 mod durability;
+mod firewall;
 mod halts;
 mod permits;
 mod settings;

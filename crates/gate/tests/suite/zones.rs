@@ -16,11 +16,14 @@ max_mps = 0.1
 const IN_LAB: Pose = Pose::new(-0.25, 0.0, 0.0);
 const ON_STAIRS: Pose = Pose::new(-2.5, 2.2, 0.0);
 
-fn among_zones(at: Pose) -> Bench {
+pub fn zones() -> std::sync::Arc<Zones> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, ZONES).unwrap();
-    let zones = Zones::load(file.path(), BODY).unwrap();
-    let mut bench = Bench::of(vec![body(Mode::Simulation).with_zones(zones.into())]);
+    Zones::load(file.path(), BODY).unwrap().into()
+}
+
+fn among_zones(at: Pose) -> Bench {
+    let mut bench = Bench::of(vec![body(Mode::Simulation).with_zones(zones())]);
     bench.observe(|it| it.pose = Some(at));
     bench
 }
