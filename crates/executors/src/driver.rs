@@ -1,21 +1,21 @@
 //! One body's link: routes each input to the part that wants it, and spends permits.
 
+mod link;
+
 use crate::brake::Brake;
 use crate::executor::{self, Robot};
 use crate::heartbeat::Heartbeat;
 use crate::rehearsal::{self, Rehearsal};
 use crate::run::Run;
-use crate::senses::{POSE_WITH_COVARIANCE, SILENCE, STRING};
+use crate::senses::{POSE_WITH_COVARIANCE, STRING};
 use crate::stops::DeclaredStops;
-use crate::{Lane, Output, Wiring, millis, speed_limit, stamped};
+use crate::{Lane, Output, Wiring, millis, stamped};
 use contracts::{Condition, Moment, Observation, Pose, Problem, code};
 use gate::{Body, Instruction, Permit};
-use rosbridge::{Incoming, msg, op};
+use rosbridge::{Incoming, msg};
 use serde_json::json;
 use std::time::Duration;
 
-/// How long TF has to bring odometry before the odometry topic is tried.
-const TF_WITHIN: Duration = millis(1500);
 const POSE_GAP: Duration = millis(50);
 /// A goal of ours that was never seen to start may yet. For this long, any new goal is cancelled.
 const STRAY_GOAL_WATCH: Duration = millis(30_000);
@@ -92,48 +92,6 @@ impl Driver {
 
     pub fn is_idle(&self) -> bool {
         self.run.is_none() && self.held.is_none() && !self.brake.is_engaged()
-    }
-
-    pub fn opened(&mut self, lane: Lane, now: Moment) {
-        self.lane_changed(lane, true, now);
-        if lane == Lane::Watch {
-            self.robot.subscribe(self.wants_map);
-        }
-        let Robot { wire, names, stops, .. } = &mut self.robot;
-        // Advertised ahead of need, because a new publisher's first message can be lost.
-        match lane {
-            Lane::Watch => {
-                stops.advertise(wire);
-                wire.advertise(lane, &names.initial_pose_topic, POSE_WITH_COVARIANCE);
-                // After subscribing: a bridge that sees its own latched publisher first is deaf
-                // to everyone else's limits.
-                wire.advertise(lane, &names.speed_limit_topic, speed_limit::TYPE);
-                if names.relay_chat {
-                    wire.advertise(lane, &names.reply_topic, STRING);
-                    wire.advertise(lane, &names.echo_topic, STRING);
-                }
-                self.robot.probe.forget();
-            }
-
-            Lane::Probe => self.robot.probe.lane_reopened(),
-            _ => {}
-        }
-        self.tick(now);
-    }
-
-    pub fn closed(&mut self, lane: Lane, now: Moment) {
-        self.lane_changed(lane, false, now);
-        self.tick(now);
-    }
-
-    fn lane_changed(&mut self, lane: Lane, open: bool, now: Moment) {
-        self.robot.wire.set_open(lane, open);
-        self.brake.lane_changed(lane);
-        match lane {
-            Lane::Watch => self.robot.forget_senses(now),
-            Lane::StopDeclared => self.robot.stops.lane_changed(),
-            _ => {}
-        }
     }
 
     pub fn received(&mut self, lane: Lane, text: &str, now: Moment) {
@@ -378,32 +336,6 @@ impl Driver {
             .wire
             .outputs
             .push_back(Output::Report { action_id, observation: observation.into() });
-    }
-
-    fn beat(&mut self, now: Moment) {
-        let Robot { wire, names, speed_limit, .. } = &mut self.robot;
-        self.heartbeat.beat(wire, &names.heartbeat_topic, speed_limit.theirs_mps(), now);
-    }
-
-    /// Heartbeat, speed limit and probe; and a new connection in place of a silent one.
-    fn keep_link(&mut self, now: Moment) {
-        self.beat(now);
-        let Robot { wire, names, senses, probe, speed_limit, .. } = &mut self.robot;
-        speed_limit.publish(wire, Lane::Watch, &names.speed_limit_topic, now);
-        probe.advance(wire, names, now);
-        for frame in senses.ask_again(names, self.wants_map, now) {
-            wire.send(Lane::Watch, &frame);
-        }
-        let silent_for = now.saturating_sub(senses.last_heard());
-        if silent_for >= SILENCE * if senses.has_had_odometry() { 1 } else { 2 } {
-            Lane::ALL.into_iter().for_each(|lane| wire.replace(lane));
-            self.robot.forget_senses(now);
-        } else if silent_for >= TF_WITHIN && !senses.has_had_odometry() && !senses.uses_odom_topic {
-            let subscribe = op::subscribe(&names.odom_topic, "nav_msgs/msg/Odometry");
-            // A bridge that was deaf for a moment has missed every subscription, not just TF's.
-            self.robot.subscribe(self.wants_map);
-            self.robot.senses.uses_odom_topic = self.robot.wire.send(Lane::Watch, &subscribe);
-        }
     }
 
     fn condition(&self, now: Moment) -> Condition {
