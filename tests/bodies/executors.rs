@@ -74,9 +74,12 @@ impl Executor {
         let action_id = site.begin(&action);
         match self {
             RosService | RosTopic | Observation => {
-                wait_until("the action to run", || site.body()["action"]["phase"] == "running");
-                // Running is said once the permit is issued; this is well after it was spent.
-                std::thread::sleep(std::time::Duration::from_secs(1));
+                // Nothing moves, but the heartbeat names the action from its dispatch on.
+                let mut peer = site.sim().peer();
+                peer.send(json!({"op": "subscribe", "topic": "/rosclaw/heartbeat", "type": "std_msgs/msg/String"}));
+                peer.next(|it| {
+                    it["msg"]["data"].as_str().is_some_and(|it| it.contains("rosclaw-"))
+                });
             }
             _ => site.wait_until_under_way(),
         }

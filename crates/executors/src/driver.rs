@@ -100,14 +100,14 @@ impl Driver {
         };
         let robot = &mut self.robot;
         match (lane, frame) {
+            // Some robots publish "false" all day. Anything else is a stop.
             (Lane::Watch, Incoming::Publish { topic, message })
-                if topic == robot.names.emergency_stop_topic =>
+                if topic == robot.names.emergency_stop_topic
+                    && message.read::<msg::Data<bool>>().is_none_or(|it| it.data) =>
             {
-                // Some robots publish "false" all day. Anything else is a stop.
-                if message.read::<msg::Data<bool>>().is_none_or(|it| it.data) {
-                    robot.wire.outputs.push_back(Output::Emergency(topic.to_string()));
-                    self.stop(Problem::stopped(&topic, true), now);
-                }
+                robot.wire.outputs.push_back(Output::Emergency(topic.to_string()));
+                robot.readings.hear(&robot.names, &robot.senses.tree, (&topic, message), now);
+                self.stop(Problem::stopped(&topic, true), now);
             }
             (Lane::Watch, Incoming::Publish { topic, message }) => {
                 let output =

@@ -17,7 +17,7 @@ const STEP: Moment = millis(25);
 
 /// What an observer with perfect sight would write down.
 pub enum Happening {
-    Committed(Entry),
+    Committed(Box<Entry>),
     /// On the way to the robot.
     Sent(String),
     /// The moment from which a stop counts as acknowledged, and when it was asked for.
@@ -324,7 +324,10 @@ impl<W: World> Rig<W> {
     fn append(&mut self, batch: &Batch) {
         self.ledger.append(batch.entries()).expect("the ledger takes what the gate writes");
         self.log.extend(
-            batch.entries().iter().map(|entry| (self.now, Happening::Committed(entry.clone()))),
+            batch
+                .entries()
+                .iter()
+                .map(|entry| (self.now, Happening::Committed(entry.clone().into()))),
         );
     }
 }
