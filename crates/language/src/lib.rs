@@ -90,6 +90,9 @@ impl Grammar {
         let command = parse::command(text, tokens, &self.places, context);
         if let Some(Reading::Plan(plan)) = &command {
             let only_waits = plan.steps.iter().all(|step| matches!(step, Step::Wait { .. }));
+            if only_waits && stop::is_offhand_pause(text, tokens) {
+                return Some(Reading::Stop { emergency: false });
+            }
             // 停五秒 halts what is running, and "stop, give me a minute" has nothing to do instead.
             let halts = stop.is_some() && only_waits;
             if !(halts && plan.replaces) {

@@ -62,6 +62,16 @@ pub(crate) fn find(tokens: &[Token], context: &Context) -> Option<Reading> {
         .then_some(Reading::Stop { emergency })
 }
 
+/// Whether the only time named is a figure of speech: "hold still a sec", "freeze a minute".
+pub(crate) fn is_offhand_pause(text: &str, tokens: &[Token]) -> bool {
+    let mut times = tokens.iter().filter(|token| token.word == Time);
+    let (Some(time), None) = (times.next(), times.next()) else { return false };
+    let initial = text.chars().nth(time.span.start).map(|c| c.to_ascii_lowercase());
+    let said = words_in(tokens);
+    time.value == 1.0 && matches!(initial, Some('a' | 'o'))
+        || time.value == 60.0 && initial == Some('a') && !said.any(words![For, More, Correct])
+}
+
 fn is_trap(before: &[Token], stop: &Token, after: &[Token], context: &Context) -> bool {
     let skipped = PADDING.and(words![Lead, Modal, More]);
     let previous = before

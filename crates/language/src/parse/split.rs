@@ -130,6 +130,7 @@ impl Splitter {
                 self.close();
                 return Some(());
             }
+            Undo if token.value == shade::BACKS => self.open.marks.add(Backward),
             Again | Same | Undo | Shape | Farther | Each | For | Le | Around => {}
             Little => self.close_if(!self.open.targets.is_empty() && continues),
             Slow | Fast | Mps | RadPerS => return self.speed(token),
@@ -200,6 +201,15 @@ impl Splitter {
             (At, Some(Kind::Rotation | Kind::Straight)) if takes(words![Place]) => return None,
             (At, Some(Kind::Trip)) if !open.marks.any(words![Wait, Stop]) => return None,
             (At, Some(Kind::Trip)) => true,
+            // Before 在门口等我, 等一下 is "later".
+            (At, Some(Kind::Pause))
+                if token.han
+                    && !open.has_slots()
+                    && open.has(Wait)
+                    && open.marks.any(words![Filler, Little]) =>
+            {
+                return None;
+            }
             (At, _) => false,
             // 到了就左转.
             (Turn | Move, None) if open.has(Arrive) => true,

@@ -40,6 +40,15 @@ pub(super) fn group(tokens: &[Token]) -> Vec<Token> {
                 .iter()
                 .rfind(|t| !words![Comma, Filler].has(t.word))
                 .is_some_and(|t| words![Correct, No, Not, Is].has(t.word));
+            // In "forward 1 m, left 45, no, 30" the metres belong to another step.
+            let mut since =
+                grouped.iter().rev().take_while(|t| !words![Length, Angle, Time].has(t.word));
+            let lends = |unit| {
+                unit == Angle || !since.clone().any(|t| words![Turn, Left, Right].has(t.word))
+            };
+            let corrects = corrects
+                && last_unit.is_some_and(|(unit, _)| lends(unit))
+                && !since.any(|t| t.word == Number);
             match last_unit {
                 // "Wait a minute, no, two".
                 Some((word, size)) if token.word == Number && corrects => {

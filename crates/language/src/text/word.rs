@@ -124,6 +124,8 @@ pub(crate) mod shade {
     pub const MEASURE: f64 = 2.0;
     /// `Undo`: "undo", which after a command in the same sentence takes it back.
     pub const WITHDRAWS: f64 = 1.0;
+    /// `Undo`: 退回, which undoes a move but not a turn.
+    pub const BACKS: f64 = 2.0;
     /// Any word: 还 or "same", too slight to be a command without other words.
     pub const SLIGHT: f64 = -2.0;
     /// `Filler`: 就, which makes a condition of a remark before it.

@@ -31,6 +31,10 @@ fn the_corpora_are_exact_but_for_the_listed_harmless_misses() {
         include_str!("../data/set9.jsonl"),
         include_str!("../data/set10.jsonl"),
         include_str!("../data/set11.jsonl"),
+        include_str!("../data/set12.jsonl"),
+        include_str!("../data/set13.jsonl"),
+        include_str!("../data/set14.jsonl"),
+        include_str!("../data/set15.jsonl"),
     ];
     let known = include_str!("../data/harmless-misses.txt").lines();
     let known: Vec<_> = known.map(|text| (text.to_string(), Outcome::HarmlessMiss)).collect();

@@ -25,8 +25,8 @@ impl Reviser<'_> {
         let counts = clause.count.is_some()
             && clause.amount.is_none()
             && clause.seconds.is_none()
-            && clause.side.is_some()
-            && clause.side == last.side
+            && (clause.side.is_some() && clause.side == last.side
+                || clause.side.is_none() && last.has(Each) && clause.has(Turn) && last.has(Turn))
             && !clause.link.any(words![And, Then])
             && !clause.marks.any(words![More, Again]);
         if counts && last.count.is_none() {

@@ -295,6 +295,25 @@ impl Reviser<'_> {
         if clause.unit() == Some(Number) && !old.is_in_plain_units() {
             return None;
         }
+        // "Patrol A and B twice, no, three times".
+        if old.kind() == Some(Kind::Trip) && clause.kind().is_none() && !clause.has(Return) {
+            let recounts = old.count.is_some() && clause.count.is_some() && !clause.has_slots();
+            self.kept[wrong].count = clause.count;
+            return recounts.then_some(());
+        }
+        // Unclear whether the wait of 去厨房等十秒 or the half turn of 掉头 goes with what is corrected.
+        let drops_stay = clause.kind() == Some(Kind::Trip)
+            && (old.seconds.is_some() && clause.seconds.is_none()
+                || old.count.is_some() && clause.count.is_none());
+        let lends_angle = old.has(Turn)
+            && old.side.is_none()
+            && old.amount.is_some()
+            && clause.has(Turn)
+            && clause.amount.is_none()
+            && !clause.has(Around);
+        if drops_stay || lends_angle {
+            return None;
+        }
         if clause.side == Some(Opposite) {
             clause.side = Some(super::steps::opposite(old.side?));
         }
@@ -308,6 +327,9 @@ impl Reviser<'_> {
                 clause.marks.and(old.marks.without(old.marks.without(VERBS.and(words![For]))));
         }
         clause.link = old.link;
+        if wrong > 0 && old.marks.any(words![More, Last]) {
+            clause.link.add(Then);
+        }
         clause.marks = clause.marks.without(words![Last]);
         self.kept[wrong] = clause;
         Some(())

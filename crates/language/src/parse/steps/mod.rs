@@ -189,7 +189,11 @@ impl Builder<'_> {
         require(!(turned_round && ambiguous && clause.targets.is_empty()))?;
         match clause.kind() {
             Some(Kind::Trip) => self.trip(clause),
-            _ if clause.has(Undo) => require(!clause.has_slots()).and_then(|()| self.undo()),
+            _ if clause.has(Undo) => {
+                let turned = matches!(self.last_motion(), Some(Step::Turn { .. }));
+                require(!(clause.has_slots() || turned && clause.has(Backward)))?;
+                self.undo()
+            }
             Some(Kind::Straight) | None if goes_back && unmeasured => {
                 require(clause.count.is_none()).and_then(|()| self.go_back())
             }
@@ -198,7 +202,9 @@ impl Builder<'_> {
                 Some(Step::Goto { .. } | Step::GotoPose { .. } | Step::Move { .. })
             )),
             None if clause.marks.any(words![GoTo, To, Patrol]) && !clause.has(Back) => {
-                require(unmeasured)?;
+                // After several trips, 再去一次 may mean the last or all.
+                let trips = self.setting.context.plan().map_or(0, |plan| plan.steps.len());
+                require(unmeasured && !(trips > 1 && clause.marks.any(words![More, Again])))?;
                 self.go(clause.has(GoTo).then_some(&Target::Referred(There)).ok_or(None)?, clause)
             }
             // "Visit A and B, waiting five seconds at each".

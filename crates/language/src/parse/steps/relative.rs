@@ -59,7 +59,9 @@ impl Builder<'_> {
             return self.turn(clause, amount, manner);
         }
         require(bare.is_none_or(|value| {
+            // "Go back one" turns a page.
             value <= BARE_NUMBER_DIVIDE
+                && !(clause.has(Go) && clause.has(Back) && value.fract() == 0.0)
                 && (clause.side.is_some()
                     || clause.has(Move) && !clause.has(More) && value.fract() != 0.0)
         }))?;
@@ -174,6 +176,12 @@ impl Builder<'_> {
             }
             return Ok(clause);
         };
+        // After several steps, "double that" and "the other way" may mean the last or all.
+        let several = self.setting.context.finished().is_some_and(|plan| plan.steps.len() > 1);
+        require(!(several && self.steps.is_empty() && (copies || reverses) && !clause.has_verb()))?;
+        // After a measured move, "and back" may be all the way.
+        let bare = !clause.has_verb() && clause.amount.is_none() && !clause.has(Little);
+        require(!(bare && clause.side == Some(Back) && !copies && last.unit() == Some(Length)))?;
         // In "左转30度再走一米" 再 only means "then".
         let fresh = !self.steps.is_empty()
             && clause.has(Move)
@@ -193,14 +201,8 @@ impl Builder<'_> {
         }
         let repeats = clause.has(Again) || clause.has(More) && clause.count.is_some();
         // After a measured move, a bare "go on" may mean as far again or only a little.
-        require(
-            !(extends
-                && unmeasured
-                && !repeats
-                && !copies
-                && !clause.has(Farther)
-                && last.amount.is_some()),
-        )?;
+        let vague = extends && unmeasured && !repeats && !copies && !clause.has(Farther);
+        require(!vague || last.amount.is_none())?;
         if unmeasured
             && (copies
                 || reverses
