@@ -39,7 +39,7 @@ fn a_hint_ends_in_a_receipt_that_a_reload_and_a_second_window_show_too() {
 fn the_stop_button_stops_a_trip_from_any_view_and_says_when_it_could_not() {
     let mut chat = Chat::start(&[]);
     let page = Browser::open(&chat.agentd.url);
-    let slow_trip = "go to corner 1 at 0.05 m/s";
+    let slow_trip = "move forward 1 m at 0.02 m/s";
     say(&page, slow_trip);
     page.sees(NEWEST, "m to go");
     page.click("#tab-places");
