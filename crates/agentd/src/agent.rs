@@ -3,6 +3,8 @@
 
 use crate::api::{Confinement, Event, Status};
 use crate::body::Body;
+use crate::chat::address::Floor;
+use crate::targets::Targets;
 use crate::{model::Models, places, record::Record};
 use client::Client;
 use contracts::{Problem, code};
@@ -23,6 +25,8 @@ pub struct Agent {
     pub record: Record,
     pub confinement: Confinement,
     pub metrics: crate::http::monitor::Metrics,
+    pub targets: Targets,
+    pub floor: Mutex<Floor>,
     pub bodies: Mutex<Vec<Arc<Body>>>,
     pub console_url: Mutex<String>,
     pub console_network_url: Mutex<Option<String>>,
@@ -45,6 +49,7 @@ impl Agent {
     pub fn new(
         client: Client,
         places: places::Source,
+        targets: Targets,
         models: Models,
         voice: Option<crate::voice::Voice>,
         record: Record,
@@ -58,6 +63,8 @@ impl Agent {
             record,
             confinement,
             metrics: Default::default(),
+            targets,
+            floor: Mutex::default(),
             bodies: Mutex::default(),
             console_url: Mutex::default(),
             console_network_url: Mutex::default(),

@@ -16,7 +16,7 @@ pub struct ChatRequest {
     /// Answer with the outcome, not at once.
     #[serde(default)]
     pub wait: bool,
-    /// By default the first body; for a stop, every body.
+    /// The body to prefer, unless the text names another. A stop is for every body, unless the text names one.
     #[serde(default)]
     pub body_id: Option<String>,
     /// The card that a yes or no is meant for. It then answers no other.

@@ -3,7 +3,7 @@
 use crate::agent::lock;
 use contracts::Pose;
 use contracts::api::{BodyStatus, CapabilityInfo};
-use language::{Context, Plan};
+use language::{Context, Lang, Plan};
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -83,6 +83,14 @@ impl Body {
 
     pub fn live(&self) -> Arc<BodyStatus> {
         self.status.borrow().clone()
+    }
+
+    pub fn name(&self, lang: Lang) -> String {
+        crate::wording::name_in(lang, &self.live().names, &self.id).into()
+    }
+
+    pub fn can(&self, capability_id: &str) -> bool {
+        self.state().capabilities.iter().any(|known| known.capability_id == capability_id)
     }
 
     pub fn is_busy(&self) -> bool {

@@ -13,6 +13,7 @@ mod places;
 mod record;
 mod remote;
 mod settings;
+mod targets;
 mod voice;
 mod wording;
 
@@ -84,7 +85,8 @@ async fn serve(home: &Home, listen: SocketAddr) -> Result<()> {
     let confinement = confine::agentd(home, &servers, &daemon.bridge_ports)?;
     wording::load();
     let record = record::Record::open(&home.agent())?;
-    let agent = Agent::new(client, places, models, voice, record, confinement);
+    let targets = settings.targets.clone();
+    let agent = Agent::new(client, places, targets, models, voice, record, confinement);
     chat::recovery::after_restart(&agent).await;
     let mut following = tokio::spawn(link::follow(agent.clone()));
     tokio::spawn(places::watch(agent.clone()));

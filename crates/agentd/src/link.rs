@@ -85,6 +85,7 @@ async fn session(agent: &Arc<Agent>, status: Status) -> Result<(), Error> {
     *lock(&agent.console_url) = status.console_url;
     *lock(&agent.console_network_url) = status.console_network_url;
     learn_capabilities(agent).await?;
+    chat::address::learn_names(agent);
     agent.linked.send_replace(true);
     agent.publish(|| agent.link_event());
     tokio::spawn(chat::recovery::fetch_missing_receipts(agent.clone()));

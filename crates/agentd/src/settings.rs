@@ -8,6 +8,9 @@ use std::{fs, io};
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
+    /// Named points for an arm, in place of the built-in ones.
+    #[serde(default)]
+    pub(crate) targets: crate::targets::Targets,
     /// Tried in order.
     #[serde(default)]
     pub(crate) models: Vec<ModelSettings>,

@@ -68,6 +68,11 @@ pub fn join<T: AsRef<str>>(lang: Lang, key: &str, items: impl IntoIterator<Item 
     items.join(find(lang, key).unwrap_or(" "))
 }
 
+/// The name in this language, or else the first, or else the id.
+pub fn name_in<'a>(lang: Lang, names: &'a [String], id: &'a str) -> &'a str {
+    names.iter().find(|name| Lang::of(name) == lang).or(names.first()).map_or(id, |name| name)
+}
+
 /// Rounded, without trailing zeros.
 pub fn number(value: f64, decimals: i32) -> f64 {
     let scale = 10f64.powi(decimals);
@@ -82,8 +87,9 @@ mod tests {
 
     /// English takes a cause from the receipt's own message, so it has few of its own.
     fn slots(lang: Lang) -> BTreeMap<String, BTreeSet<&'static str>> {
-        let sections =
-            phrases(lang).iter().filter(|(name, _)| !["code", "nav2"].contains(&&***name));
+        let sections = phrases(lang)
+            .iter()
+            .filter(|(name, _)| !["code", "nav2_error", "thing", "colour"].contains(&&***name));
         let names = |text: &'static str| text.split(['{', '}']).skip(1).step_by(2).collect();
         sections
             .flat_map(|(section, texts)| {

@@ -21,6 +21,10 @@ pub struct Context {
     /// What "there" means.
     focus: Option<String>,
     pending: Option<Clarification>,
+    /// The last plan docked.
+    docked: bool,
+    /// The last plan was more than `last` holds of it, so "again" would do something else.
+    abridged: bool,
 }
 
 impl Context {
@@ -43,6 +47,35 @@ impl Context {
 
     /// Takes in a plan that came from elsewhere, such as a model's suggestion that the user confirmed.
     pub fn note_plan(&mut self, plan: &Plan) {
+        let as_trip = |step: &Step| match step.as_trip()? {
+            // Like a return, these end somewhere without a name.
+            Step::Approach { .. } | Step::Undock => Some(Step::Return),
+            Step::If { .. } | Step::Reach { .. } => None,
+            trip => Some(trip),
+        };
+        let has = |test: fn(&Step) -> bool| plan.steps.iter().any(test);
+        let steps: Vec<Step> = plan.steps.iter().filter_map(as_trip).collect();
+        if steps.is_empty() {
+            self.pending = None;
+            self.digressed |= has(|step| matches!(step, Step::Reach { .. }));
+        } else {
+            self.note_trips(&Plan { steps, ..*plan });
+        }
+        self.docked = has(|step| matches!(step, Step::Dock { .. }));
+        self.abridged = plan
+            .steps
+            .iter()
+            .any(|step| matches!(step, Step::Look { .. }) || as_trip(step) != step.as_trip());
+        if has(|step| matches!(step, Step::If { .. })) {
+            self.note_unfinished();
+        }
+    }
+
+    pub(crate) fn docked(&self) -> bool {
+        self.docked
+    }
+
+    fn note_trips(&mut self, plan: &Plan) {
         self.trail.extend(plan.steps.iter().filter_map(Context::destination));
         self.trail.dedup();
         self.trail.drain(..self.trail.len().saturating_sub(TRAIL_LENGTH));
@@ -83,6 +116,7 @@ impl Context {
             matches!(step, Step::Goto { .. } | Step::GotoPose { .. } | Step::Wait { .. })
         };
         self.plan()
+            .filter(|_| !self.abridged)
             .filter(|plan| !self.digressed && (!self.unfinished || plan.steps.iter().all(absolute)))
     }
 

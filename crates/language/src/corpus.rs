@@ -45,7 +45,10 @@ pub enum Outcome {
 impl Reading {
     pub fn expect(&self) -> Expect {
         match self {
-            Reading::Plan(plan) => Expect::Plan { steps: plan.steps.clone() },
+            Reading::Plan(plan) => {
+                let steps: Vec<Step> = plan.steps.iter().filter_map(Step::as_trip).collect();
+                if steps.is_empty() { Expect::NoMotion } else { Expect::Plan { steps } }
+            }
             Reading::Stop { .. } => Expect::Stop,
             _ => Expect::NoMotion,
         }

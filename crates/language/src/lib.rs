@@ -6,6 +6,7 @@ mod answer;
 mod classify;
 mod context;
 pub mod corpus;
+mod errands;
 mod parse;
 mod places;
 mod plan;
@@ -18,9 +19,10 @@ use std::sync::LazyLock;
 
 pub use context::Context;
 pub use corpus::Expect;
+pub use errands::{Cast, Choice, Heard, Thing};
 pub use places::PlaceNames;
 use places::Places;
-pub use plan::{Manner, MoveDirection, Plan, Speed, Step, TurnDirection};
+pub use plan::{Aim, Manner, MoveDirection, Plan, Speed, Step, TurnDirection};
 pub use reading::{Clarification, Draft, Lang, Limit, Question, Reading, Reason};
 pub use teaching::{MAX_NAME_CHARACTERS, NameFault, NameKey, PlaceEdit, check_name};
 use text::slips::{fits, respellings};
@@ -43,10 +45,11 @@ impl Grammar {
         // The first stop should not wait for the lexicon.
         LazyLock::force(&text::lexicon::LEXICON);
         teaching::load();
+        errands::load();
         Grammar { places: Places::new(places) }
     }
 
-    pub fn understand(&self, text: &str, context: &Context) -> Reading {
+    fn trips(&self, text: &str, context: &Context) -> Reading {
         if text.chars().nth(MAX_CHARACTERS).is_some() {
             let too_long = Reading::NoMotion(Reason::PastLimit(Limit::Characters(MAX_CHARACTERS)));
             return stop::find(&tokenise(text, None), context).unwrap_or(too_long);

@@ -94,6 +94,12 @@ impl Places {
         self.spelled.prefixes(keys.iter().copied()).map(|(length, owners)| (length, &owners[..]))
     }
 
+    /// As [`Places::spelled`], for the names that only one place has, with its id.
+    pub fn only_owners<'a>(&'a self, keys: &[Key]) -> impl Iterator<Item = (usize, &'a str)> {
+        let only = self.spelled(keys).filter(|(_, owners)| owners.len() == 1);
+        only.map(|(length, owners)| (length, self.ids[owners[0] as usize].as_str()))
+    }
+
     /// The names that sound like the start of `atoms`, and how many atoms each takes.
     pub fn sounded(&self, atoms: &[Spanned], blurred: bool) -> Vec<(usize, &[u32])> {
         let mut ends = Vec::new();

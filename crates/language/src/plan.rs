@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Choice, Thing};
+
 /// Steps to carry out in order. Never empty when it comes from the grammar.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -47,6 +49,54 @@ pub enum Step {
     /// To where the last mission began, when the words alone cannot name it. After other steps of the same plan
     /// ("go to the door and come back"), that mission is this one.
     Return,
+    /// Onto the dock, to charge. `place` is the charger.
+    Dock {
+        place: String,
+    },
+    Undock,
+    /// For one thing, or for whatever there is.
+    Look {
+        thing: Option<Thing>,
+    },
+    /// Looks for the thing, and drives to a pose beside it.
+    Approach {
+        thing: Thing,
+        choice: Option<Choice>,
+    },
+    Reach {
+        target: Aim,
+        payload_kg: Option<f64>,
+    },
+    /// The steps from here to the next `If` run only if the look before the first `If` came out this way.
+    If {
+        thing: Thing,
+        seen: bool,
+    },
+    /// The steps that follow are for this body, or for whichever can do them.
+    By {
+        body: Option<String>,
+    },
+}
+
+/// Where an arm is to reach.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Aim {
+    /// Metres from the arm's base.
+    Point([f64; 3]),
+    /// A target's id.
+    Named(String),
+}
+
+impl Step {
+    /// The step as the grammar of trips and the corpus format know it. A look is nothing to either.
+    pub(crate) fn as_trip(&self) -> Option<Step> {
+        match self {
+            Step::Dock { place } => Some(Step::Goto { place: place.clone() }),
+            Step::Look { .. } | Step::By { .. } => None,
+            step => Some(step.clone()),
+        }
+    }
 }
 
 /// What was said about a move or a turn besides its amount.

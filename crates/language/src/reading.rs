@@ -66,6 +66,19 @@ pub enum Clarification {
     },
 }
 
+impl Clarification {
+    pub(crate) fn draft(&mut self) -> &mut Draft {
+        match self {
+            Self::WhichPlace { draft, .. }
+            | Self::DidYouMean { draft, .. }
+            | Self::UnknownPlace { draft, .. }
+            | Self::WhetherToDrive { draft }
+            | Self::WhereTo { draft }
+            | Self::WhichWay { draft } => draft,
+        }
+    }
+}
+
 /// The command that waits for the answer.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Draft {

@@ -1,7 +1,7 @@
 //! Answers to questions, from the body's live state and the ledger.
 
-use super::steps::{self, command_label, coordinates, degrees};
-use super::{mission, narrate};
+use super::labels::{command_label, coordinates, degrees, point};
+use super::{battery, mission, narrate, steps};
 use crate::agent::{Agent, lock};
 use crate::body::Body;
 use crate::places::Site;
@@ -9,15 +9,35 @@ use crate::wording::{self, number, phrase};
 use contracts::api::{BodyStatus, Phase};
 use contracts::{Command, Receipt};
 use language::{Lang, Question};
+use serde::Deserialize;
+use std::sync::Arc;
 
 const PLACES_NAMED: usize = 20;
 const RECEIPTS_SEARCHED: usize = 50;
 /// Within this of a place, the robot says that it is there.
 const AT_PLACE_M: f64 = 0.3;
 
-pub async fn answer(
+/// With several bodies, a line for each, after its name.
+pub async fn answer_each(
     agent: &Agent,
-    body: &Body,
+    bodies: &[Arc<Body>],
+    lang: Lang,
+    question: &Question,
+) -> Result<String, client::Error> {
+    let mut lines = Vec::new();
+    for body in bodies {
+        let text = answer(agent, body, lang, question).await?;
+        lines.push(match bodies.len() {
+            1 => text,
+            _ => phrase!(lang, "answer.of_body", body = body.name(lang), answer = text),
+        });
+    }
+    Ok(lines.join("\n"))
+}
+
+async fn answer(
+    agent: &Agent,
+    body: &Arc<Body>,
     lang: Lang,
     question: &Question,
 ) -> Result<String, client::Error> {
@@ -39,7 +59,7 @@ pub async fn answer(
         Question::Abilities => asked.abilities(),
         Question::ListPlaces => known_places(&site, lang),
         Question::WhereIs { place } | Question::DistanceTo { place } => asked.way_to(place),
-        Question::Battery => phrase!(lang, "answer.battery"),
+        Question::Battery => asked.live([battery::answer(lang, &asked.status)]),
     })
 }
 
@@ -64,7 +84,7 @@ pub fn example(site: &Site, lang: Lang) -> String {
 
 struct Asked<'a> {
     agent: &'a Agent,
-    body: &'a Body,
+    body: &'a Arc<Body>,
     site: &'a Site,
     lang: Lang,
     status: BodyStatus,
@@ -77,6 +97,10 @@ impl Asked<'_> {
 
     fn position(&self) -> String {
         let lang = self.lang;
+        let tool = self.status.condition.readings.get(contracts::TOOL_READING);
+        if let Some(tool) = tool.and_then(|tool| Deserialize::deserialize(tool).ok()) {
+            return phrase!(lang, "answer.tool", point = point(tool));
+        }
         let Some(here) = self.status.condition.pose else { return phrase!(lang, "answer.no_pose") };
         let (pose, heading) = (coordinates(here), degrees(here.yaw).round() + 0.0);
         let Some((place, metres)) = self.site.nearest(here) else {
@@ -153,6 +177,13 @@ impl Asked<'_> {
     }
 
     fn abilities(&self) -> String {
+        let anyone = |id| self.agent.bodies().iter().any(|body| body.can(id));
+        let others = [
+            (steps::DOCK, "answer.can_dock"),
+            (steps::OBSERVE, "answer.can_look"),
+            (steps::REACH, "answer.can_reach"),
+        ]
+        .map(|(id, key)| anyone(id).then(|| phrase!(self.lang, key)));
         let (lang, state) = (self.lang, self.body.state());
         let has = |id| state.capabilities.iter().find(|known| known.capability_id == id);
         let abilities = [
@@ -166,7 +197,7 @@ impl Asked<'_> {
             }),
             Some(phrase!(lang, "answer.can_wait")),
         ];
-        let abilities = wording::list(lang, abilities.into_iter().flatten());
+        let abilities = wording::list(lang, abilities.into_iter().chain(others).flatten());
         phrase!(lang, "answer.abilities", abilities = abilities, example = example(self.site, lang))
     }
 

@@ -1,10 +1,15 @@
 //! The path of a message: a stop first, then the grammar, and only then a model.
 
+pub mod address;
 mod answers;
+mod battery;
+mod itinerary;
+mod labels;
 mod mission;
 mod narrate;
 pub mod recovery;
 mod remarks;
+mod sight;
 mod steps;
 pub mod stop;
 mod suggestion;
@@ -15,6 +20,7 @@ use crate::api::{Card, CardState, ChatRequest, Source, Understood};
 use crate::body::{Body, Halt, Offer};
 use crate::card::OpenCard;
 use crate::wording::phrase;
+use address::{Options, Routed};
 use contracts::{Problem, code};
 use language::{Lang, MAX_CHARACTERS, Plan, Question, Reading, Reason};
 use serde_json::json;
@@ -34,8 +40,8 @@ pub fn accept(
 ) -> Result<watch::Receiver<Arc<Card>>, Problem> {
     let received = Instant::now();
     let ChatRequest { text, body_id, reply_to, .. } = request;
-    let body = agent.body(body_id.as_deref())?;
-    let reading = teaching::understand(agent, &body, &text);
+    let routed = address::route(agent, &text, body_id.as_deref())?;
+    let (body, reading) = (routed.body.clone(), &routed.reading);
     if !matches!(reading, Reading::Stop { .. }) {
         check_text(&text)?;
         agent.admit()?;
@@ -55,21 +61,20 @@ pub fn accept(
     let mut card = OpenCard::new(agent.clone(), card, received);
     let changes = card.subscribe();
 
-    if let Reading::Stop { emergency } = reading {
-        stop::begin(card, body_id.map(|_| body), emergency);
+    if let Reading::Stop { emergency } = *reading {
+        stop::begin(card, routed.named.then_some(body), emergency);
     } else if agent.places.is_stale() || !*agent.linked.borrow() {
         let agent = agent.clone();
         let caught_up = async move {
             tokio::join!(crate::places::refresh(&agent), crate::link::retry_now(&agent));
         };
         card.show(CardState::Pending, String::new());
-        unless_voided(card, body, caught_up, move |mut card, body, ()| {
-            card.card.understood.reading =
-                teaching::understand(&card.agent, &body, &card.card.text);
-            act(card, body, reply_to, received);
+        unless_voided(card, body, caught_up, move |card, _, ()| {
+            let again = address::route(&card.agent, &card.card.text, body_id.as_deref());
+            act(card, again.unwrap_or(routed), reply_to, received);
         });
     } else {
-        act(card, body, reply_to, received);
+        act(card, routed, reply_to, received);
     }
     Ok(changes)
 }
@@ -85,8 +90,10 @@ fn check_text(text: &str) -> Result<(), Problem> {
     Ok(())
 }
 
-fn act(mut card: OpenCard, body: Arc<Body>, reply_to: Option<String>, received: Instant) {
-    let (lang, reading) = (card.card.lang, card.card.understood.reading.clone());
+fn act(mut card: OpenCard, routed: Routed, reply_to: Option<String>, received: Instant) {
+    address::note(&card.agent, &routed);
+    let (lang, Routed { body, reading, named, among }) = (card.card.lang, routed);
+    (card.card.body_id, card.card.understood.reading) = (body.id.clone(), reading.clone());
     card.span("understand", received, json!({"reading": reading}));
     let places = card.agent.places.current();
     card.notes.extend(places.problem.map(|why| phrase!(lang, "plan.old_places", problem = why)));
@@ -94,6 +101,13 @@ fn act(mut card: OpenCard, body: Arc<Body>, reply_to: Option<String>, received: 
     let mut state = body.state();
     // An offer stands only until the next message, so that a yes cannot mean something else.
     let offer = state.offer.take();
+    if !among.is_empty() && !matches!(reading, Reading::Question(_)) {
+        drop(state);
+        let question = address::which_body(lang, &among);
+        let options = Options::Bodies { text: card.card.text.clone(), bodies: among };
+        address::leave_open(&card.agent, &body, options);
+        return card.finish(CardState::Asking, question);
+    }
     let history = Vec::from(state.history.clone());
     if state.history.len() == UTTERANCES_REMEMBERED {
         state.history.pop_front();
@@ -113,7 +127,7 @@ fn act(mut card: OpenCard, body: Arc<Body>, reply_to: Option<String>, received: 
     }
 
     match reading {
-        Reading::Stop { emergency } => stop::begin(card, Some(body), emergency),
+        Reading::Stop { emergency } => stop::begin(card, named.then_some(body), emergency),
         Reading::Plan(plan) if plan.replaces && body.is_busy() => stop::replace(card, body, plan),
         Reading::Plan(plan) => mission::start(card, body, plan),
         Reading::Confirm(yes) => {
@@ -121,7 +135,8 @@ fn act(mut card: OpenCard, body: Arc<Body>, reply_to: Option<String>, received: 
             confirm(card, body, offer.filter(meant), yes);
         }
         Reading::Edit(edit) => teaching::begin(card, body, edit),
-        Reading::Question(question) => answer(card, body, question),
+        Reading::Question(question) if among.is_empty() => answer(card, vec![body], question),
+        Reading::Question(question) => answer(card, among, question),
         Reading::Ask(clarification) => {
             let question = remarks::ask_back(&places.site, lang, &clarification);
             reply(card, &body, (CardState::Asking, question));
@@ -144,6 +159,7 @@ fn reply(card: OpenCard, body: &Body, (state, mut text): (CardState, String)) {
 }
 
 fn offer(card: &OpenCard, body: &Body, plan: Plan) {
+    address::give_floor(&card.agent, body);
     let expires = Instant::now() + OFFER_STANDS;
     body.state().offer = Some(Offer { card_id: card.card.id.clone(), plan, edit: None, expires });
 }
@@ -161,11 +177,11 @@ fn confirm(mut card: OpenCard, body: Arc<Body>, offer: Option<Offer>, yes: bool)
     }
 }
 
-fn answer(mut card: OpenCard, body: Arc<Body>, question: Question) {
+fn answer(mut card: OpenCard, bodies: Vec<Arc<Body>>, question: Question) {
     let lang = card.card.lang;
     card.show(CardState::Pending, phrase!(lang, "answer.looking"));
     tokio::spawn(async move {
-        match answers::answer(&card.agent, &body, lang, &question).await {
+        match answers::answer_each(&card.agent, &bodies, lang, &question).await {
             Ok(text) => card.finish(CardState::Answered, text),
             Err(_) => card.finish(CardState::Failed, phrase!(lang, "answer.no_daemon")),
         }

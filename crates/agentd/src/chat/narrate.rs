@@ -1,10 +1,11 @@
 //! Outcomes in words. All of it is read from receipts.
 
-use super::steps::{command_label, degrees, destination};
+use super::labels::{capability_label, command_label, degrees, destination};
+use super::steps::{DOCK, OBSERVE};
 use crate::api::{CardStep, StepPhase};
 use crate::places::Site;
 use crate::wording::{self, number, phrase};
-use contracts::{Code, Command, FinalState, Mode, Receipt};
+use contracts::{Code, Command, FinalState, Mode, Receipt, code};
 use language::Lang;
 
 /// A longer list is cut short; the card has every step.
@@ -23,11 +24,9 @@ pub fn cause(lang: Lang, code: &Code, message: &str) -> String {
 }
 
 pub fn label(site: &Site, lang: Lang, receipt: &Receipt) -> String {
-    let capability = &receipt.capability_id;
-    match (receipt.command, wording::find(lang, &format!("capability.{capability}"))) {
-        (Some(command), _) => command_label(site, lang, command),
-        (None, Some(name)) => name.into(),
-        (None, None) => phrase!(lang, "step.other", capability = capability),
+    match receipt.command {
+        Some(command) => command_label(site, lang, command),
+        None => capability_label(lang, &receipt.capability_id),
     }
 }
 
@@ -45,13 +44,29 @@ pub fn receipt(
                 .map_or_else(|| destination(site, lang, target), |id| site.name(id, lang).into());
             phrase!(lang, "receipt.arrived", place = name)
         }
+        (FinalState::Completed, _) if receipt.capability_id == DOCK => {
+            let skipped = receipt.sent.is_none() && receipt.execution_mode.moves_body();
+            phrase!(lang, if skipped { "receipt.still_docked" } else { "receipt.docked" })
+        }
+        _ if receipt.capability_id == OBSERVE && receipt.error_code == Some(code::NOT_OBSERVED) => {
+            phrase!(lang, "receipt.blind")
+        }
         (state, _) => phrase!(lang, verdict(state), step = step),
     }];
     parts.extend(receipt.error_code.as_ref().map(|code| cause(lang, code, &receipt.message)));
+    // The English cause is the receipt's message, which has the figures already.
+    parts.extend(receipt.breach.as_ref().filter(|_| lang != Lang::En).map(|breach| {
+        let (value, limit) = (number(breach.value, 4), number(breach.limit, 4));
+        phrase!(lang, "receipt.breach", value = value, limit = limit)
+    }));
     let nav2_error = receipt.claim.as_ref().and_then(|claim| claim.error_code);
-    let advice = nav2_error.and_then(|number| wording::find(lang, &format!("nav2.{number}")));
+    let advice = nav2_error.and_then(|number| wording::find(lang, &format!("nav2_error.{number}")));
     parts.extend(advice.map(String::from));
     parts.extend(receipt.verification.as_ref().map(|measured| {
+        if matches!(receipt.command, Some(Command::Reach { .. })) {
+            let mm = number(measured.position_error_m * 1000.0, 2);
+            return phrase!(lang, "receipt.tool_error", mm = mm);
+        }
         let position = number(measured.position_error_m, 3);
         let yaw = degrees(measured.yaw_error_rad.abs());
         phrase!(lang, "receipt.errors", position = position, yaw = yaw)

@@ -1,16 +1,25 @@
 //! From what was asked to what can be proposed: defaults, limits and each capability's arguments.
 
+use super::labels::{
+    capability_label, coordinates, degrees, move_label, point, reach_label, turn_label,
+};
+use super::sight;
 use crate::places::Site;
+use crate::targets::Targets;
 use crate::wording::{number, phrase};
 use contracts::api::CapabilityInfo;
-use contracts::{Command, MAX_MISSION_STEPS, MissionStep, Pose, wrap_angle};
-use language::{Lang, Manner, MoveDirection, Plan, Speed, Step, TurnDirection};
+use contracts::{MissionStep, Pose, wrap_angle};
+use language::{Aim, Lang, Manner, MoveDirection, Speed, Step, TurnDirection};
 use serde_json::{Value, json};
 use std::time::Duration;
 
 pub const NAVIGATE: &str = "nav2.navigate_to_pose";
 pub const MOVE: &str = "base.move";
 pub const TURN: &str = "base.turn";
+pub const DOCK: &str = "nav2.dock";
+pub const UNDOCK: &str = "nav2.undock";
+pub const OBSERVE: &str = "vision.observe";
+pub const REACH: &str = "sandbox.reach";
 
 const MIN_SPEED: f64 = 0.02;
 const MAX_WAIT_S: f64 = 3600.0;
@@ -61,48 +70,24 @@ pub enum Work {
     Wait(Duration),
 }
 
-#[derive(Debug, Default)]
-pub struct Prepared {
-    /// Each with its label.
-    pub steps: Vec<(String, Work)>,
-    /// What was changed from the request.
-    pub notes: Vec<String>,
-}
-
+/// Plans for one body.
 pub struct Planner<'a> {
+    pub id: &'a str,
+    pub name: String,
     pub site: &'a Site,
+    pub targets: &'a Targets,
     pub capabilities: &'a [CapabilityInfo],
     pub lang: Lang,
     /// Where the robot is.
     pub pose: Option<Pose>,
     /// Where the last mission began.
     pub origin: Option<Pose>,
+    pub docked: bool,
 }
 
 impl Planner<'_> {
-    /// Checks every step before any moves. The error is the reply.
-    pub fn prepare(mut self, plan: &Plan) -> Result<Prepared, String> {
-        let lang = self.lang;
-        if plan.steps.len() > MAX_MISSION_STEPS {
-            let why = phrase!(lang, "plan.too_many", limit = MAX_MISSION_STEPS);
-            return Err(phrase!(lang, "plan.refused", why = why));
-        }
-        let (start, mut prepared) = (self.pose, Prepared::default());
-        for (index, step) in plan.steps.iter().enumerate() {
-            let ready = self.step(step, plan.speed, &mut prepared.notes).map_err(|why| {
-                let key = if plan.steps.len() > 1 { "plan.refused_step" } else { "plan.refused" };
-                phrase!(lang, key, number = index + 1, why = why)
-            })?;
-            if !matches!(ready.1, Work::Wait(_)) {
-                self.origin = start;
-            }
-            prepared.steps.push(ready);
-        }
-        Ok(prepared)
-    }
-
-    /// Also moves `self.pose` on to where the step should end.
-    fn step(
+    /// Also moves `self.pose` on to where the step should end, and `self.docked` with it.
+    pub fn step(
         &mut self,
         step: &Step,
         speed: Option<Speed>,
@@ -135,22 +120,64 @@ impl Planner<'_> {
                 let label = phrase!(lang, "step.wait", seconds = number(seconds, 2));
                 return Ok((label, Work::Wait(time)));
             }
+            Step::Dock { ref place } => {
+                (self.docked, self.pose) = (true, self.site.get(place).map(|it| it.pose));
+                return self.plainly(DOCK, capability_label(lang, DOCK), json!({}));
+            }
+            Step::Undock => {
+                self.docked = false;
+                return self.plainly(UNDOCK, capability_label(lang, UNDOCK), json!({}));
+            }
+            Step::Look { ref thing } => {
+                let label = match thing {
+                    Some(thing) => phrase!(lang, "step.look_for", thing = sight::name(lang, thing)),
+                    None => capability_label(lang, OBSERVE),
+                };
+                return self.plainly(OBSERVE, label, json!({}));
+            }
+            Step::Reach { ref target, payload_kg } => return self.reach(target, payload_kg),
+            // The goal is filled in once the thing has been seen.
+            Step::Approach { .. } => self.pose.unwrap_or_default(),
+            Step::If { .. } | Step::By { .. } => unreachable!("the itinerary reads these itself"),
         };
         if ![target.x, target.y, target.yaw].iter().all(|value| value.is_finite()) {
             return Err(phrase!(lang, "plan.no_amount"));
         }
-        let Pose { x, y, yaw } = target;
         let capability = self.capability(NAVIGATE)?;
-        let pose = json!({"frame_id": "map", "x": x, "y": y, "yaw": wrap_angle(yaw)});
         let name = match step {
             Step::Goto { place } => self.site.name(place, lang).into(),
+            Step::Approach { thing, .. } => {
+                phrase!(lang, "step.beside", thing = sight::name(lang, thing))
+            }
             _ => coordinates(target),
         };
-        let act = (phrase!(lang, "step.go", place = name), json!({"target_pose": pose}));
+        let act =
+            (phrase!(lang, "step.go", place = name), json!({"target_pose": target_pose(target)}));
         let speed = NAV_PACE.asked(speed, capability);
         let ready = self.paced(act, capability, &NAV_PACE, speed, notes);
         self.pose = Some(target);
         ready
+    }
+
+    fn reach(&self, aim: &Aim, payload_kg: Option<f64>) -> Result<(String, Work), String> {
+        let lang = self.lang;
+        let (name, target) = match aim {
+            Aim::Point(target) => (point(*target), *target),
+            Aim::Named(id) => match self.targets.get(id, lang) {
+                Some((name, target)) => (name.into(), target),
+                None => return Err(phrase!(lang, "plan.no_place", place = id)),
+            },
+        };
+        let mut arguments = json!({"target": target});
+        if let Some(payload_kg) = payload_kg {
+            arguments["payload_kg"] = payload_kg.into();
+        }
+        self.plainly(REACH, reach_label(lang, &name, payload_kg.unwrap_or(0.0)), arguments)
+    }
+
+    /// An action that has no speed to set.
+    fn plainly(&self, id: &str, label: String, arguments: Value) -> Result<(String, Work), String> {
+        Ok((label, act(self.capability(id)?, arguments)))
     }
 
     /// Coordinates without a heading end facing the way that the robot came.
@@ -227,9 +254,7 @@ impl Planner<'_> {
             arguments[pace.argument] = speed.into();
             label = phrase!(lang, at, step = label, speed = number(speed, 3));
         }
-        let step = MissionStep { capability_id: capability.capability_id.clone(), arguments };
-        let (deadline_ms, lease_ms) = (capability.default_deadline_ms, capability.default_lease_ms);
-        Ok((label, Work::Act { step, deadline_ms, lease_ms }))
+        Ok((label, act(capability, arguments)))
     }
 
     fn within_time(&self, seconds: f64, limit: f64) -> Result<(), String> {
@@ -237,6 +262,10 @@ impl Planner<'_> {
             return Err(phrase!(self.lang, "plan.too_long", asked = seconds.ceil(), limit = limit));
         }
         Ok(())
+    }
+
+    pub fn has(&self, id: &str) -> bool {
+        self.capabilities.iter().any(|known| known.capability_id == id)
     }
 
     fn capability(&self, id: &str) -> Result<&CapabilityInfo, String> {
@@ -262,48 +291,19 @@ impl Pace {
     }
 }
 
+fn act(capability: &CapabilityInfo, arguments: Value) -> Work {
+    let step = MissionStep { capability_id: capability.capability_id.clone(), arguments };
+    let (deadline_ms, lease_ms) = (capability.default_deadline_ms, capability.default_lease_ms);
+    Work::Act { step, deadline_ms, lease_ms }
+}
+
+pub fn target_pose(Pose { x, y, yaw }: Pose) -> Value {
+    json!({"frame_id": "map", "x": x, "y": y, "yaw": wrap_angle(yaw)})
+}
+
 /// Where a pack states none, the gate still has the last word.
 pub fn limit(capability: &CapabilityInfo, name: &str) -> f64 {
     capability.limits.get(name).copied().unwrap_or(f64::INFINITY)
-}
-
-pub fn degrees(radians: f64) -> f64 {
-    number(radians.to_degrees(), 1)
-}
-
-pub fn coordinates(pose: Pose) -> String {
-    format!("({}, {})", number(pose.x, 2), number(pose.y, 2))
-}
-
-fn move_label(lang: Lang, distance_m: f64) -> String {
-    let key = if distance_m < 0.0 { "step.backward" } else { "step.forward" };
-    phrase!(lang, key, metres = number(distance_m.abs(), 3))
-}
-
-fn turn_label(lang: Lang, angle_rad: f64) -> String {
-    let key = if angle_rad < 0.0 { "step.right" } else { "step.left" };
-    phrase!(lang, key, degrees = degrees(angle_rad.abs()))
-}
-
-/// The name of the place that is exactly here, or else the coordinates.
-pub fn destination(site: &Site, lang: Lang, target: Pose) -> String {
-    match site.nearest(target) {
-        Some((place, metres)) if metres < ROUNDING => site.name(&place.id, lang).into(),
-        _ => coordinates(target),
-    }
-}
-
-/// The label of an action that anyone may have proposed.
-pub fn command_label(site: &Site, lang: Lang, command: Command) -> String {
-    match command {
-        Command::Navigate { target, .. } => {
-            phrase!(lang, "step.go", place = destination(site, lang, target))
-        }
-        Command::Move { distance_m, .. } => move_label(lang, distance_m),
-        Command::Turn { angle_rad, .. } => turn_label(lang, angle_rad),
-        Command::Perform { capability, .. } => phrase!(lang, "step.other", capability = capability),
-        Command::Reach { .. } => phrase!(lang, "step.other", capability = "sandbox.reach"),
-    }
 }
 
 #[cfg(test)]

@@ -30,7 +30,7 @@ pub fn ask(mut card: OpenCard, body: Arc<Body>, history: Vec<String>) {
         }
         match card.card.understood.reading.clone() {
             Reading::Plan(plan) => propose(card, &body, plan),
-            Reading::Stop { .. } => stop::begin(card, Some(body), false),
+            Reading::Stop { .. } => stop::begin(card, None, false),
             _ => {
                 let remark = remarks::remark(&card.agent.site(), lang, &Reason::NotUnderstood);
                 reply(card, &body, remark);
@@ -39,12 +39,12 @@ pub fn ask(mut card: OpenCard, body: Arc<Body>, history: Vec<String>) {
     });
 }
 
-fn propose(mut card: OpenCard, body: &Body, plan: Plan) {
+fn propose(mut card: OpenCard, body: &Arc<Body>, plan: Plan) {
     let lang = card.card.lang;
     match mission::prepare(&card.agent, body, lang, &plan) {
         Ok(prepared) => {
-            let steps = prepared.steps.into_iter();
-            card.card.steps = steps.map(|(label, _)| CardStep::planned(label, None)).collect();
+            let steps = prepared.legs.into_iter();
+            card.card.steps = steps.map(|leg| CardStep::planned(leg.label, None)).collect();
             offer(&card, body, plan);
             let steps = narrate::labels(lang, &card.card.steps);
             reply(card, body, (CardState::Offering, phrase!(lang, "ask.confirm", steps = steps)));

@@ -1,6 +1,6 @@
 //! Edits to places by chat. What would lose something, or may not be meant, waits for a yes.
 
-use super::steps::coordinates;
+use super::labels::coordinates;
 use super::{mission, narrate, offer, reply};
 use crate::agent::Agent;
 use crate::api::CardState;
@@ -9,19 +9,20 @@ use crate::card::OpenCard;
 use crate::places::{Site, edits};
 use crate::wording::{self, phrase};
 use contracts::{Problem, code};
-use language::{Lang, PlaceEdit, Plan, Reading, Step};
+use language::{Cast, Heard, Lang, PlaceEdit, Plan, Reading, Step};
 use places::{Edit, Edited, Standpoint};
 use std::sync::Arc;
 
 /// After a trip there, "forget the kitchen" reads as a stop. With nothing to stop, it is an edit.
-pub fn understand(agent: &Agent, body: &Body, text: &str) -> Reading {
+pub fn hear(agent: &Agent, body: &Body, text: &str, cast: &Cast) -> Heard {
     let grammar = &agent.site().grammar;
-    let reading = grammar.understand(text, &body.state().context);
+    let heard = grammar.hear(text, &body.state().context, cast);
     let is_idle = |body: &Arc<Body>| !body.is_busy() && body.live().condition.at_rest;
-    let needless = reading == Reading::Stop { emergency: false }
+    let needless = heard.reading == Reading::Stop { emergency: false }
         && *agent.linked.borrow()
         && agent.bodies().iter().all(is_idle);
-    needless.then(|| grammar.place_edit(text)).flatten().map_or(reading, Reading::Edit)
+    let edit = needless.then(|| grammar.place_edit(text)).flatten();
+    Heard { reading: edit.map_or(heard.reading, Reading::Edit), ..heard }
 }
 
 pub fn begin(mut card: OpenCard, body: Arc<Body>, asked: PlaceEdit) {

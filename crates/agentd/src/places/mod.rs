@@ -39,7 +39,7 @@ impl Site {
     /// The place's name in this language, or else its first.
     pub fn name<'a>(&'a self, id: &'a str, lang: Lang) -> &'a str {
         let names = self.get(id).map_or(&[][..], |place| &place.names);
-        names.iter().find(|name| Lang::of(name) == lang).or(names.first()).map_or(id, |name| name)
+        crate::wording::name_in(lang, names, id)
     }
 
     pub fn nearest(&self, pose: Pose) -> Option<(&Place, f64)> {

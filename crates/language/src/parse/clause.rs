@@ -117,6 +117,8 @@ impl Clause {
                 };
                 (Turn, side, angle_deg.map(|degrees| (Angle, degrees.abs())), manner)
             }
+            // The context keeps every other step as a trip, or not at all.
+            _ => return Clause::default(),
         };
         let marks = Words::of(&[verb, For, if manner.a_little { Little } else { verb }]);
         Clause {

@@ -92,7 +92,7 @@ fn next_atom(before: Option<char>, rest: &[char]) -> (Option<Atom>, usize) {
         '-' if before_number && before.is_some_and(|b| b.is_ascii_digit()) => {
             (Some(Atom::Sign('±')), 1)
         }
-        '-' if before_number && (!glued || matches!(before, Some('x' | 'y'))) => {
+        '-' if before_number && (!glued || matches!(before, Some('x' | 'y' | 'z'))) => {
             (Some(Atom::Sign('-')), 1)
         }
         '-' if glued && after.is_some_and(char::is_alphanumeric) => (None, 1),

@@ -63,6 +63,7 @@ fn brief(reading: &Reading) -> String {
         }
         Step::Wait { seconds } => format!("wait {seconds}"),
         Step::Return => "return".into(),
+        other => format!("{other:?}"),
     };
     match reading.expect() {
         Expect::Plan { steps } => steps.iter().map(step).collect::<Vec<_>>().join("; "),

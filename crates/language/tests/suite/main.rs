@@ -1,6 +1,7 @@
 //! Tables of sentences, and properties that hold for any sentence.
 
 mod corpora;
+mod errands;
 mod properties;
 mod readings;
 mod teaching;

@@ -1,47 +1,87 @@
 //! Carries out a plan, one envelope at a time. The first step that does not succeed ends it.
 
-use super::steps::{Planner, Prepared, Work, coordinates};
-use super::{narrate, offer, teaching};
-use crate::agent::{Agent, lock};
-use crate::api::{CardState, CardStep, Source, StepPhase};
+mod action;
+mod outcome;
+
+use super::itinerary::{self, Leg, Prepared, Role};
+use super::sight::{Beside, Sight};
+use super::steps::{Planner, Work};
+use super::{address, narrate, teaching};
+use crate::agent::Agent;
+use crate::api::{CardState, CardStep, StepPhase};
 use crate::body::{Body, Halt, Mission};
 use crate::card::OpenCard;
-use crate::wording::{number, phrase};
+use crate::wording::phrase;
 use contracts::api::BodyStatus;
-use contracts::{Envelope, FinalState, Mode, Receipt, Timestamp};
-use language::{Lang, Plan, Reading, Reason, Speed, Step};
+use contracts::{FinalState, Mode, Receipt};
+use language::{Context, Lang, Plan, Reading, Reason, Step, Thing};
 use serde_json::json;
+use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 /// Why a mission ended before its last step was done.
 enum Ending {
     Halted(Halt),
     Unsuccessful(usize, Arc<Receipt>),
     NoReceipt(usize, client::Error),
+    /// A look left open how to go on.
+    Undecided,
+    /// The look at this leg found several where one was meant.
+    Several(usize, Sight, Thing),
 }
 
-pub fn prepare(agent: &Agent, body: &Body, lang: Lang, plan: &Plan) -> Result<Prepared, String> {
-    let state = body.state();
-    let planner = Planner {
-        site: &agent.site(),
+/// Every body, with the one that was spoken to first.
+fn crew(agent: &Agent, first: &Arc<Body>) -> Vec<Arc<Body>> {
+    let others = agent.bodies().into_iter().filter(|body| body.id != first.id);
+    [first.clone()].into_iter().chain(others).collect()
+}
+
+pub fn prepare(
+    agent: &Agent,
+    body: &Arc<Body>,
+    lang: Lang,
+    plan: &Plan,
+) -> Result<Prepared, String> {
+    let (site, crew) = (agent.site(), crew(agent, body));
+    let states: Vec<_> = crew.iter().map(|body| body.state()).collect();
+    let planners = crew.iter().zip(&states).map(|(body, state)| Planner {
+        id: &body.id,
+        name: body.name(lang),
+        site: &site,
+        targets: &agent.targets,
         capabilities: &state.capabilities,
         lang,
         pose: body.live().condition.pose,
         origin: state.origin,
-    };
-    planner.prepare(plan)
+        docked: super::battery::is_docked(&body.live()),
+    });
+    itinerary::prepare(&mut planners.collect::<Vec<_>>(), plan)
+}
+
+/// What one body remembers of a plan. Others' trips would spoil its "go back".
+fn share(plan: &Plan, legs: &[Leg], member: usize) -> Plan {
+    let kept = plan.steps.iter().enumerate().filter(|(at, step)| {
+        matches!(step, Step::If { .. } | Step::Reach { .. })
+            || legs.iter().any(|leg| leg.step == *at && leg.member == member)
+    });
+    Plan { steps: kept.map(|(_, step)| step.clone()).collect(), ..*plan }
 }
 
 /// Awaits nothing: the first envelope is on its way as soon as the caller yields.
 pub fn start(mut card: OpenCard, body: Arc<Body>, plan: Plan) {
-    let lang = card.card.lang;
-    if body.state().mission.is_some() {
+    let (lang, crew) = (card.card.lang, crew(&card.agent, &body));
+    let prepared = prepare(&card.agent, &body, lang, &plan);
+    let members: BTreeSet<usize> = match &prepared {
+        Ok(prepared) => prepared.legs.iter().map(|leg| leg.member).collect(),
+        Err(_) => [0].into(),
+    };
+    if members.iter().any(|member| crew[*member].state().mission.is_some()) {
         // "Again" could now mean either command.
         body.state().context.note(&Reading::NoMotion(Reason::NotUnderstood));
         return card.finish(CardState::Refused, phrase!(lang, "plan.busy"));
     }
-    let prepared = match prepare(&card.agent, &body, lang, &plan) {
+    let Prepared { legs, notes } = match prepared {
         Ok(prepared) => prepared,
         Err(refusal) => {
             let mut state = body.state();
@@ -51,50 +91,76 @@ pub fn start(mut card: OpenCard, body: Arc<Body>, plan: Plan) {
             return card.finish(CardState::Refused, refusal);
         }
     };
-    let doubtful = teaching::from_another_map(&card.agent.site(), &body, &plan);
-    if !doubtful.is_empty() {
-        return teaching::ask_about_map(card, &body, plan, doubtful);
+    let shares: Vec<_> = members.iter().map(|at| (&crew[*at], share(&plan, &legs, *at))).collect();
+    for (member, share) in &shares {
+        let doubtful = teaching::from_another_map(&card.agent.site(), member, share);
+        if !doubtful.is_empty() {
+            // The answer comes back to that member, which must not take over the first one's steps.
+            let shifts = member.id != body.id && members.contains(&0);
+            let plan = if shifts { address::for_body(&plan, &body) } else { plan };
+            return teaching::ask_about_map(card, member, plan, doubtful);
+        }
     }
-    let (handle, status) = (Arc::new(Mission::default()), body.live());
-    let mut state = body.state();
-    state.mission = Some(handle.clone());
-    state.context.note_plan(&plan);
-    state.refused = None;
-    drop(state);
+    let branches = legs.iter().any(|leg| leg.only_if.is_some());
+    let contexts = branches.then(|| crew.iter().map(|it| it.state().context.clone()).collect());
+    let handle = Arc::new(Mission::default());
+    for (member, share) in &shares {
+        let mut state = member.state();
+        state.mission = Some(handle.clone());
+        state.context.note_plan(share);
+        state.refused = None;
+    }
 
-    let (labels, work): (Vec<String>, Vec<Work>) = prepared.steps.into_iter().unzip();
-    for (index, label) in labels.into_iter().enumerate() {
-        let acts = matches!(work[index], Work::Act { .. });
+    for (index, leg) in legs.iter().enumerate() {
+        let acts = matches!(leg.work, Work::Act { .. });
         let action_id = acts.then(|| format!("{}-{}", card.card.id, index + 1));
-        let place = match &plan.steps[index] {
-            Step::Goto { place } => Some(place.clone()),
+        let is_main = legs.get(index + 1).is_none_or(|next| next.step != leg.step);
+        let place = match &plan.steps[leg.step] {
+            Step::Goto { place } if is_main => Some(place.clone()),
             _ => None,
         };
-        card.card.steps.push(CardStep { place, ..CardStep::planned(label, action_id) });
+        card.card.steps.push(CardStep { place, ..CardStep::planned(leg.label.clone(), action_id) });
     }
-    card.notes.extend(prepared.notes);
-    let steps = narrate::labels(lang, &card.card.steps);
-    let reply = narrate::in_mode(lang, status.mode, &phrase!(lang, "plan.starting", steps = steps));
-    card.show(CardState::Running, reply);
-    tokio::spawn(Run { card, body, handle, status, work, speed: plan.speed }.carry_out());
+    card.notes.extend(notes);
+    let statuses = crew.iter().map(|body| body.live()).collect();
+    let seen = Seen::default();
+    let mut run = Run { card, crew, members, statuses, contexts, handle, plan, legs, seen };
+    let steps = narrate::labels(lang, &run.card.card.steps);
+    let reply = run.in_mode(&phrase!(lang, "plan.starting", steps = steps));
+    run.card.show(CardState::Running, reply);
+    tokio::spawn(run.carry_out());
 }
 
 struct Run {
     card: OpenCard,
-    body: Arc<Body>,
+    crew: Vec<Arc<Body>>,
+    /// Those of the crew that have a leg.
+    members: BTreeSet<usize>,
+    /// The crew as it was when the user spoke. A change of mode or map is then the gate's to refuse.
+    statuses: Vec<Arc<BodyStatus>>,
+    /// Each one's context from before a plan that branches, whose course is known only at its end.
+    contexts: Option<Vec<Context>>,
     handle: Arc<Mission>,
-    /// The body as it was when the user spoke. A change of mode or map is then the gate's to refuse.
-    status: Arc<BodyStatus>,
-    work: Vec<Work>,
-    speed: Option<Speed>,
+    plan: Plan,
+    legs: Vec<Leg>,
+    seen: Seen,
+}
+
+#[derive(Default)]
+struct Seen {
+    /// The last look before the branches.
+    at_fork: Option<Sight>,
+    beside: Option<Beside>,
+    /// What each look found, in words.
+    findings: Vec<String>,
 }
 
 impl Run {
     async fn carry_out(mut self) {
-        let origin_before = self.body.state().origin;
+        let origins: Vec<_> = self.crew.iter().map(|body| body.state().origin).collect();
         let mut ending = None;
-        for index in 0..self.work.len() {
-            if let Err(early) = self.step(index).await {
+        for index in 0..self.legs.len() {
+            if let Err(early) = self.leg(index).await {
                 ending = Some(early);
                 break;
             }
@@ -104,237 +170,143 @@ impl Run {
                 step.phase = StepPhase::NotDone;
             }
         }
-        let mut state = self.body.state();
-        state.mission = None;
-        if ending.is_some() {
-            state.context.note_unfinished();
+        for &member in &self.members {
+            let mut state = self.crew[member].state();
+            state.mission = None;
+            if ending.is_some() {
+                state.context.note_unfinished();
+            } else if let Some(before) = &self.contexts {
+                state.context = before[member].clone();
+                state.context.note_plan(&self.course(member));
+            }
+            let set_off = self.legs.iter().zip(&self.card.card.steps).any(|(leg, step)| {
+                let sent =
+                    step.receipt.as_ref().is_some_and(|it| it.final_state != FinalState::Blocked);
+                sent && leg.member == member && matches!(leg.role, Role::Plain | Role::Beside)
+            });
+            state.origin =
+                if set_off { self.statuses[member].condition.pose } else { origins[member] };
         }
-        let mut receipts = self.card.card.steps.iter().filter_map(|step| step.receipt.as_ref());
-        if receipts.all(|receipt| receipt.final_state == FinalState::Blocked) {
-            state.origin = origin_before;
-        }
-        drop(state);
         let (state, lines) = match ending {
             None => self.success(),
             Some(ending) => self.failure(ending),
         };
-        self.card.finish(state, lines.join("\n"));
+        self.card.finish(
+            state,
+            lines.join(
+                "
+",
+            ),
+        );
         self.handle.ended.send_replace(true);
     }
 
-    async fn step(&mut self, index: usize) -> Result<(), Ending> {
+    /// The steps that this member really took.
+    fn course(&self, member: usize) -> Plan {
+        let legs = self.legs.iter().zip(&self.card.card.steps);
+        let taken = legs.filter(|(leg, it)| leg.member == member && it.phase == StepPhase::Ended);
+        let steps: BTreeSet<usize> = taken.map(|(leg, _)| leg.step).collect();
+        Plan { steps: steps.iter().map(|at| self.plan.steps[*at].clone()).collect(), ..self.plan }
+    }
+
+    fn body(&self, index: usize) -> Arc<Body> {
+        self.crew[self.legs[index].member].clone()
+    }
+
+    /// Starts the text with each mode that the mission runs in.
+    fn in_mode(&self, text: &str) -> String {
+        let modes: BTreeSet<Mode> = self.members.iter().map(|at| self.statuses[*at].mode).collect();
+        let lang = self.card.card.lang;
+        modes.into_iter().fold(text.into(), |text, mode| narrate::in_mode(lang, mode, &text))
+    }
+
+    async fn leg(&mut self, index: usize) -> Result<(), Ending> {
         self.go_on()?;
-        if let Work::Wait(time) = self.work[index] {
+        if let Some((thing, wanted)) = &self.legs[index].only_if {
+            let shown = self.seen.at_fork.as_ref().and_then(|sight| sight.shows(thing));
+            if shown.ok_or(Ending::Undecided)? != *wanted {
+                self.card.show_step(index, StepPhase::NotDone, None);
+                return Ok(());
+            }
+        }
+        if let Work::Wait(time) = self.legs[index].work {
             return self.wait(index, time).await;
         }
-        self.body.state().origin = self.status.condition.pose;
-        let (began, envelope) = (Instant::now(), self.envelope(index));
-        // No await parts the check above from this, so a stop either ends the mission here or
-        // finds the action that it has to chase.
-        *lock(&self.handle.in_flight) = Some(envelope.action_id.clone());
-        *lock(&self.handle.opened) = (index == 0).then_some(began);
-        let answer = self.submit(index, &envelope).await;
-        *lock(&self.handle.opened) = None;
-        self.body.state().last_action = lock(&self.handle.in_flight).take();
-
-        let receipt = answer.as_ref().ok();
-        let fields = json!({
-            "action_id": envelope.action_id,
-            "capability_id": envelope.capability_id,
-            "execution_mode": envelope.execution_mode,
-            "arguments": envelope.arguments,
-            "final_state": receipt.map(|receipt| receipt.final_state),
-            "error_code": receipt.map(|receipt| &receipt.error_code),
-            "error": answer.as_ref().err().map(ToString::to_string),
-        });
-        self.card.span("action", began, fields);
-        let receipt = Arc::new(answer.map_err(|error| Ending::NoReceipt(index, error))?);
-        self.card.show_step(index, StepPhase::Ended, Some(receipt.clone()));
-        match receipt.final_state.is_success() {
-            true => Ok(()),
-            false => Err(Ending::Unsuccessful(index, receipt)),
+        let (body, action_id) = (self.body(index), format!("{}-{}", self.card.card.id, index + 1));
+        if let Leg { role: Role::Beside, work: Work::Act { step, .. }, .. } = &mut self.legs[index]
+        {
+            let beside = self.seen.beside.take().ok_or(Ending::Undecided)?;
+            beside.aim(&self.card.agent, &body.id, &action_id, step).await;
         }
+        if index > 0 && self.stretch(index).start == index {
+            self.catch_up().await?;
+        }
+        let receipt = self.act(index, &action_id).await?;
+        self.take_in(index, &receipt)
+    }
+
+    /// Keeps what a look found.
+    fn take_in(&mut self, index: usize, receipt: &Receipt) -> Result<(), Ending> {
+        let (lang, leg, sight) = (self.card.card.lang, &self.legs[index], Sight::of(receipt));
+        let mut tell = |thing| {
+            let answer = sight.as_ref().map(|sight| sight.answer(lang, thing));
+            let answer = answer.unwrap_or_else(|| phrase!(lang, "sight.not_in_this_mode"));
+            self.seen.findings.push(narrate::in_mode(lang, receipt.execution_mode, &answer));
+        };
+        match &leg.role {
+            Role::Plain | Role::Beside => {}
+            Role::Look(thing) => {
+                tell(thing.as_ref());
+                if leg.only_if.is_none() {
+                    self.seen.at_fork = sight;
+                }
+            }
+            Role::Find(thing, choice) => {
+                match sight.as_ref().map(|sight| (sight, sight.pick(thing, *choice))) {
+                    Some((sight, picked)) if picked.len() == 1 => {
+                        self.seen.beside = Some(sight.beside(picked[0]));
+                    }
+                    Some((sight, picked)) if picked.len() > 1 => {
+                        return Err(Ending::Several(index, sight.clone(), thing.clone()));
+                    }
+                    _ => {
+                        tell(Some(thing));
+                        return Err(Ending::Undecided);
+                    }
+                }
+            }
+        }
+        Ok(())
     }
 
     fn go_on(&self) -> Result<(), Ending> {
         self.handle.halt.borrow().map_or(Ok(()), |halt| Err(Ending::Halted(halt)))
     }
 
+    /// Where the gate does not know that the mission goes on, it cannot end it, and news of a stop from
+    /// elsewhere may still be on its way.
+    async fn catch_up(&self) -> Result<(), Ending> {
+        let status = self.card.agent.client.status().await;
+        for body in self.members.iter().map(|member| &self.crew[*member]) {
+            match &status {
+                Ok(status) => {
+                    let own = status.bodies.iter().find(|it| it.body_id == body.id);
+                    own.and_then(|own| body.notice_stops(own.stops))
+                }
+                Err(_) => body.halt(Halt::LinkLost),
+            };
+        }
+        self.go_on()
+    }
+
     async fn wait(&mut self, index: usize, time: Duration) -> Result<(), Ending> {
         let (began, mut halt) = (Instant::now(), self.handle.halt.subscribe());
         self.card.show_step(index, StepPhase::Running, None);
         let _ = tokio::time::timeout(time, halt.wait_for(Option::is_some)).await;
-        // The gate knows nothing of a mission that begins with a wait, and news of a stop from
-        // elsewhere may still be on its way.
-        match self.card.agent.client.status().await {
-            Ok(status) => {
-                let own = status.bodies.iter().find(|body| body.body_id == self.body.id);
-                own.and_then(|own| self.body.notice_stops(own.stops))
-            }
-            Err(_) => self.body.halt(Halt::LinkLost),
-        };
-        let outcome = self.go_on();
+        let outcome = self.catch_up().await;
         let phase = if outcome.is_ok() { StepPhase::Ended } else { StepPhase::NotDone };
         self.card.show_step(index, phase, None);
         self.card.span("wait", began, json!({"phase": phase}));
         outcome
-    }
-
-    fn envelope(&self, index: usize) -> Envelope {
-        let (Work::Act { step, deadline_ms, lease_ms }, Some(action_id)) =
-            (&self.work[index], &self.card.card.steps[index].action_id)
-        else {
-            unreachable!("every step but a wait is an action");
-        };
-        let mut envelope = Envelope::new(action_id, &self.body.id, self.status.mode, step.clone());
-        envelope.trace_id = Some(self.card.card.id.clone());
-        if self.status.mode >= Mode::Shadow {
-            let deadline = SystemTime::now() + Duration::from_millis(*deadline_ms);
-            envelope.body_snapshot_hash = Some(self.status.snapshot_hash.clone());
-            envelope.deadline_at = Some(Timestamp::from(deadline));
-            envelope.lease_ttl_ms = Some(*lease_ms);
-        }
-        let actions = |work: &[Work]| -> Vec<_> {
-            let action = |work: &Work| match work {
-                Work::Act { step, .. } => Some(step.clone()),
-                Work::Wait(_) => None,
-            };
-            work.iter().filter_map(action).collect()
-        };
-        if self.work.len() > 1 {
-            let step = self.work[..index].iter().filter(|w| matches!(w, Work::Act { .. })).count();
-            let steps = if step == 0 { actions(&self.work) } else { Vec::new() };
-            envelope.mission =
-                Some(contracts::Mission { id: self.card.card.id.clone(), step, steps });
-        }
-        envelope
-    }
-
-    /// Holds the action's lease until its receipt, and shows its phases meanwhile.
-    async fn submit(
-        &mut self,
-        index: usize,
-        envelope: &Envelope,
-    ) -> Result<Receipt, client::Error> {
-        let agent = self.card.agent.clone();
-        let mut status = self.body.status.subscribe();
-        let mut receipt = std::pin::pin!(agent.client.run(envelope));
-        self.card.show_step(index, StepPhase::Submitted, None);
-        loop {
-            tokio::select! {
-                biased;
-                receipt = &mut receipt => return receipt,
-                Ok(()) = status.changed() => {}
-            }
-            let live = self.body.live();
-            let own = live.action.as_ref().filter(|action| action.action_id == envelope.action_id);
-            let Some(phase) = own.map(|action| StepPhase::from(action.phase)) else { continue };
-            if phase != self.card.card.steps[index].phase {
-                self.card.show_step(index, phase, None);
-                if phase == StepPhase::AwaitingApproval && self.card.card.source == Source::Robot {
-                    let url = lock(&agent.console_url).clone();
-                    self.card.tell_robot(phrase!(
-                        self.card.card.lang,
-                        "mission.approval",
-                        url = url
-                    ));
-                }
-            }
-        }
-    }
-
-    fn narrate(&self, index: usize, receipt: &Receipt) -> String {
-        let (lang, steps) = (self.card.card.lang, &self.card.card.steps);
-        // The gate reads every step with the first, so this refusal may be about any of them.
-        let named = if receipt.command.is_none() { &steps[index..] } else { &steps[index..=index] };
-        let (label, place) = (narrate::labels(lang, named), steps[index].place.as_deref());
-        narrate::receipt(&self.card.agent.site(), lang, &label, place, receipt)
-    }
-
-    fn success(&self) -> (CardState, Vec<String>) {
-        let (lang, steps) = (self.card.card.lang, &self.card.card.steps);
-        let (state, key) = match steps.iter().all(narrate::is_done) {
-            true => (CardState::Done, "mission.all_done"),
-            false => (CardState::Checked, "mission.all_checked"),
-        };
-        let mut lines = Vec::new();
-        if let [Work::Wait(time)] = self.work[..] {
-            lines.push(phrase!(lang, "mission.waited", seconds = number(time.as_secs_f64(), 2)));
-        } else if steps.len() > 1 {
-            let all = phrase!(lang, key, count = steps.len(), steps = narrate::labels(lang, steps));
-            lines.push(narrate::in_mode(lang, self.status.mode, &all));
-        }
-        let mut receipts = steps.iter().enumerate().rev();
-        lines
-            .extend(receipts.find_map(|(at, step)| Some(self.narrate(at, step.receipt.as_ref()?))));
-        (state, lines)
-    }
-
-    fn failure(&mut self, ending: Ending) -> (CardState, Vec<String>) {
-        let lang = self.card.card.lang;
-        let mut question = None;
-        let (state, first) = match ending {
-            Ending::Halted(halt) => halt.outcome(lang),
-            Ending::Unsuccessful(index, receipt) => {
-                question = self.offer_nearest(&receipt);
-                let state = match receipt.final_state {
-                    _ if question.is_some() => CardState::Offering,
-                    FinalState::Blocked => CardState::Refused,
-                    FinalState::Cancelled => CardState::Stopped,
-                    _ => CardState::Failed,
-                };
-                let told = self.narrate(index, &receipt);
-                // The receipt knows that agentd ended the action, but not why.
-                match *self.handle.halt.borrow() {
-                    Some(why @ (Halt::Replaced | Halt::Shutdown))
-                        if state == CardState::Stopped =>
-                    {
-                        let (state, why) = why.outcome(lang);
-                        (state, why + "\n" + &told)
-                    }
-                    _ => (state, told),
-                }
-            }
-            Ending::NoReceipt(index, error) => self.lost(index, error),
-        };
-        let account = narrate::account(lang, &self.card.card.steps);
-        (state, [first].into_iter().chain(account).chain(question).collect())
-    }
-
-    fn lost(&mut self, index: usize, error: client::Error) -> (CardState, String) {
-        let (lang, step) = (self.card.card.lang, &mut self.card.card.steps[index]);
-        step.phase = StepPhase::NotDone;
-        match error {
-            client::Error::Unreachable { .. } => {
-                (CardState::Failed, phrase!(lang, "mission.unreachable"))
-            }
-            // A ledger can also fail after dispatch, so that answer leaves the outcome open.
-            client::Error::Refused(problem)
-                if problem.error_code != contracts::code::LEDGER_UNAVAILABLE =>
-            {
-                let cause = narrate::cause(lang, &problem.error_code, &problem.message);
-                (CardState::Refused, phrase!(lang, "mission.not_taken") + "\n" + &cause)
-            }
-            other => {
-                step.phase = StepPhase::Unknown;
-                let mut reply = phrase!(lang, "mission.no_receipt", step = step.label);
-                if let client::Error::Refused(problem) = other {
-                    reply =
-                        reply + "\n" + &narrate::cause(lang, &problem.error_code, &problem.message);
-                }
-                (CardState::Interrupted, reply)
-            }
-        }
-    }
-
-    fn offer_nearest(&self, receipt: &Receipt) -> Option<String> {
-        let nearest = receipt.nearest_pose.filter(|_| self.go_on().is_ok())?;
-        let step = Step::GotoPose { x: nearest.x, y: nearest.y, yaw: Some(nearest.yaw) };
-        offer(
-            &self.card,
-            &self.body,
-            Plan { steps: vec![step], speed: self.speed, replaces: false },
-        );
-        Some(phrase!(self.card.card.lang, "mission.nearest", pose = coordinates(nearest)))
     }
 }

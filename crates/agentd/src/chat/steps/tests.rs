@@ -1,5 +1,6 @@
 use super::*;
 use crate::api::Place;
+use crate::chat::itinerary;
 use std::f64::consts::{FRAC_PI_2, TAU};
 
 fn capability(id: &str) -> CapabilityInfo {
@@ -24,14 +25,18 @@ fn prepare(plan: Value) -> Result<(Vec<Value>, Vec<String>), String> {
         map: None,
     };
     let planner = Planner {
+        id: "b",
+        name: "b".into(),
+        docked: false,
+        targets: &Targets::default(),
         site: &Site::new(vec![door]),
         capabilities: &[NAVIGATE, MOVE, TURN].map(capability),
         lang: Lang::En,
         pose: Some(Pose::new(1.0, 1.0, 0.0)),
         origin: Some(Pose::new(7.0, 7.0, 0.0)),
     };
-    let prepared = planner.prepare(&serde_json::from_value(plan).unwrap())?;
-    let arguments = prepared.steps.into_iter().map(|(_, work)| match work {
+    let prepared = itinerary::prepare(&mut [planner], &serde_json::from_value(plan).unwrap())?;
+    let arguments = prepared.legs.into_iter().map(|leg| match leg.work {
         Work::Act { step, .. } => step.arguments,
         Work::Wait(time) => json!(time.as_secs_f64()),
     });

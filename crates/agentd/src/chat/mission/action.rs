@@ -1,0 +1,124 @@
+//! One leg's way to rosclawd: its envelope, its lease, and its receipt.
+
+use super::{Ending, Run};
+use crate::agent::lock;
+use crate::api::{Source, StepPhase};
+use crate::chat::itinerary::{Leg, Role};
+use crate::chat::steps::Work;
+use crate::wording::phrase;
+use contracts::{Envelope, Mode, Receipt, Timestamp};
+use serde_json::json;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+impl Run {
+    pub(super) async fn act(
+        &mut self,
+        index: usize,
+        action_id: &str,
+    ) -> Result<Arc<Receipt>, Ending> {
+        let (began, envelope) = (Instant::now(), self.envelope(index, action_id));
+        // No await parts the last check for a halt from this, so a stop either ends the mission there or
+        // finds the action that it has to chase.
+        *lock(&self.handle.in_flight) = Some(envelope.action_id.clone());
+        *lock(&self.handle.opened) = (index == 0 && self.members.len() == 1).then_some(began);
+        let answer = self.submit(index, &envelope).await;
+        *lock(&self.handle.opened) = None;
+        self.body(index).state().last_action = lock(&self.handle.in_flight).take();
+
+        let receipt = answer.as_ref().ok();
+        let fields = json!({
+            "action_id": envelope.action_id,
+            "capability_id": envelope.capability_id,
+            "execution_mode": envelope.execution_mode,
+            "arguments": envelope.arguments,
+            "final_state": receipt.map(|receipt| receipt.final_state),
+            "error_code": receipt.map(|receipt| &receipt.error_code),
+            "error": answer.as_ref().err().map(ToString::to_string),
+        });
+        self.card.span("action", began, fields);
+        let receipt = Arc::new(answer.map_err(|error| Ending::NoReceipt(index, error))?);
+        self.card.show_step(index, StepPhase::Ended, Some(receipt.clone()));
+        match receipt.final_state.is_success() {
+            true => Ok(receipt),
+            false => Err(Ending::Unsuccessful(index, receipt)),
+        }
+    }
+
+    /// The legs around this one that are one body's and known together. One approval can cover no more.
+    pub(super) fn stretch(&self, index: usize) -> Range<usize> {
+        let begins = |at: &usize| {
+            let (before, leg) = (&self.legs[at - 1], &self.legs[*at]);
+            leg.member != before.member || leg.only_if != before.only_if || leg.role == Role::Beside
+        };
+        let end = (index + 1..self.legs.len()).find(begins).unwrap_or(self.legs.len());
+        (1..=index).rfind(begins).unwrap_or(0)..end
+    }
+
+    fn envelope(&self, index: usize, action_id: &str) -> Envelope {
+        let Leg { work: Work::Act { step, deadline_ms, lease_ms }, member, .. } = &self.legs[index]
+        else {
+            unreachable!("every leg but a wait is an action");
+        };
+        let (status, card_id) = (&self.statuses[*member], &self.card.card.id);
+        let mut envelope = Envelope::new(action_id, &status.body_id, status.mode, step.clone());
+        envelope.trace_id = Some(card_id.clone());
+        if status.mode >= Mode::Shadow {
+            let deadline = SystemTime::now() + Duration::from_millis(*deadline_ms);
+            envelope.body_snapshot_hash = Some(status.snapshot_hash.clone());
+            envelope.deadline_at = Some(Timestamp::from(deadline));
+            envelope.lease_ttl_ms = Some(*lease_ms);
+        }
+        let actions = |legs: Range<usize>| {
+            self.legs[legs].iter().filter_map(|leg| match &leg.work {
+                Work::Act { step, .. } => Some(step),
+                Work::Wait(_) => None,
+            })
+        };
+        if self.legs.len() > 1 {
+            let stretch = self.stretch(index);
+            let step = actions(stretch.start..index).count();
+            let id = match stretch.start {
+                0 => card_id.clone(),
+                start => format!("{card_id}-from-{}", start + 1),
+            };
+            let steps = if step == 0 { actions(stretch).cloned().collect() } else { Vec::new() };
+            envelope.mission = Some(contracts::Mission { id, step, steps });
+        }
+        envelope
+    }
+
+    /// Holds the action's lease until its receipt, and shows its phases meanwhile.
+    async fn submit(
+        &mut self,
+        index: usize,
+        envelope: &Envelope,
+    ) -> Result<Receipt, client::Error> {
+        let (agent, body) = (self.card.agent.clone(), self.body(index));
+        let mut status = body.status.subscribe();
+        let mut receipt = std::pin::pin!(agent.client.run(envelope));
+        self.card.show_step(index, StepPhase::Submitted, None);
+        loop {
+            tokio::select! {
+                biased;
+                receipt = &mut receipt => return receipt,
+                Ok(()) = status.changed() => {}
+            }
+            let live = body.live();
+            let own = live.action.as_ref().filter(|action| action.action_id == envelope.action_id);
+            let Some(phase) = own.map(|action| StepPhase::from(action.phase)) else { continue };
+            if phase != self.card.card.steps[index].phase {
+                self.card.show_step(index, phase, None);
+                if phase == StepPhase::AwaitingApproval && self.card.card.source == Source::Robot {
+                    let url = lock(&agent.console_url).clone();
+                    self.card.tell_robot(phrase!(
+                        self.card.card.lang,
+                        "mission.approval",
+                        url = url
+                    ));
+                }
+            }
+        }
+    }
+}
