@@ -48,7 +48,7 @@ cases! { moves_and_turns:
 #[ignore = "needs a minute or more"]
 fn dozens_of_moves_and_turns_end_within_2_cm_and_1_degree() {
     let moves = [0.01, 0.05, 0.3, 1.0, 2.0, 4.4].map(|metres| [(metres, 0.0), (-metres, 0.0)]);
-    let turns = [0.02, 0.2, 0.8, 1.57, 3.2, 6.28].map(|radians| [(0.0, radians), (0.0, -radians)]);
+    let turns = [0.02, 0.2, 0.8, 1.57, 3.2, 6.25].map(|radians| [(0.0, radians), (0.0, -radians)]);
     for seed in ["1", "2"] {
         for (kind, steps) in [("moves", moves), ("turns", turns)] {
             let (metres, radians) = worst_errors(&["--seed", seed], steps.as_flattened());

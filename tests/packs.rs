@@ -62,7 +62,8 @@ fn a_tampered_pack_is_not_loaded_and_its_file_is_named() {
     let site = Site::beside_simulator(&[]);
     let key = make_pack(&site);
     let remove = |site: &Site, file: &str| fs::remove_file(site.path(file)).unwrap();
-    let cases: [(&str, fn(&Site, &str)); _] = [
+    type Tamper = fn(&Site, &str);
+    let cases: [(&str, Tamper); _] = [
         ("capabilities/nav2.navigate_to_pose.toml", |site, file| edit(site, file, "0.3", "0.5")),
         ("policies/bounded-map.toml", remove),
         ("policies/extra.toml", |site, file| site.write(file, "")),

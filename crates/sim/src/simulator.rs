@@ -141,6 +141,7 @@ impl Simulator {
         for (_, timer) in self.timers.extract_if(.., |(due, _)| *due <= now) {
             match timer {
                 Timer::Answer(id, frame) => self.bridge.answer(id, &frame),
+                Timer::Refuse(_) if !self.faults.has(Switch::RefuseConnections) => {}
                 Timer::Refuse(id) => {
                     if self.bridge.connections.get(&id).is_some_and(|it| it.role == Role::Unwelcome)
                     {

@@ -4,6 +4,7 @@ mod corpora;
 mod errands;
 mod properties;
 mod readings;
+mod speeds;
 mod teaching;
 
 use language::corpus::Case;

@@ -95,6 +95,19 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
+    /// A trip has no speed of its own, so the one given for it is the plan's. The slower wins.
+    fn note_speed(&mut self, clause: &Clause) {
+        let is_a_move =
+            clause.side.is_some() || clause.amount.is_some() || clause.seconds.is_some();
+        self.speed = match (self.speed, clause.speed) {
+            (Some(Speed::Mps(old)), Some(Speed::Mps(new))) if !is_a_move => {
+                Some(Speed::Mps(old.min(new)))
+            }
+            (_, Some(Speed::Mps(_))) if !is_a_move => clause.speed,
+            (None | Some(Speed::Fast), Some(Speed::Slow | Speed::Fast)) => clause.speed,
+            (kept, _) => kept,
+        };
+    }
     fn all(&mut self, clauses: &[Clause]) -> Result<(), Refusal> {
         // "When you reach the door" only leads up to something else.
         require(
@@ -102,9 +115,7 @@ impl Builder<'_> {
         )?;
         let mut whole_count = None;
         for (i, clause) in clauses.iter().enumerate() {
-            if let Some(speed @ (Speed::Slow | Speed::Fast)) = clause.speed {
-                self.speed = self.speed.filter(|&speed| speed == Speed::Slow).or(Some(speed));
-            }
+            self.note_speed(clause);
             require(!only_describes(
                 clause,
                 i.checked_sub(1).map(|i| &clauses[i]),
