@@ -18,8 +18,8 @@ fn problems(run: &Run) -> Vec<String> {
 #[track_caller]
 fn assert_finds(run: &Run, expected: &[&str]) {
     let found = problems(run);
-    // These depend on the kernel, or on there being no daemon.
-    let aside = ["note confinement", "note model", "fail socket", "fail agentd"];
+    // These depend on the kernel, on optional parts, or on there being no daemon.
+    let aside = ["note confinement", "note model", "note mujoco", "fail socket", "fail agentd"];
     let found: Vec<_> = found.iter().filter(|it| !aside.contains(&it.as_str())).collect();
     assert_eq!(found, expected, "{:#}", run.json());
 }

@@ -109,7 +109,7 @@ fn a_stop_from_elsewhere_ends_a_waiting_mission() {
         ("turn left 10 degrees, wait 600 seconds, then go to the charger", 1),
     ] {
         let id = chat.begin(text);
-        chat.card_when(&id, |card| phases(card)[waiting] == "running");
+        chat.card_when(&id, |card| phases(card).get(waiting) == Some(&"running"));
         chat.site.run(&["stop"]).ok();
         assert_reply(&chat.outcome(&id), "stopped", "go to charger");
         chat.site.wait_until_ready();
@@ -200,7 +200,8 @@ fn one_approval_covers_a_real_mission() {
         return assert_reply(&chat.outcome(&id), "refused", "CALLER_NOT_SEPARATED");
     }
     let action_id = wait_for("the approval to be asked for", || {
-        let card = chat.card_when(&id, |card| phases(card)[0] != "planned");
+        let card =
+            chat.card_when(&id, |card| phases(card).first().is_some_and(|it| *it != "planned"));
         assert_eq!(card["state"], "running", "{card:#}");
         (phases(&card)[0] == "awaiting_approval").then(|| card["steps"][0]["action_id"].clone())
     });

@@ -69,8 +69,10 @@ fn a_flood_of_stops_is_recorded_once_a_second_but_none_that_matters_is_left_out(
     bench.ask(go(GOAL));
     bench.stop(false);
     assert_eq!(stops_recorded(&bench), 3);
-    (0..2).for_each(|_| drop(bench.stop(true)));
-    assert_eq!(stops_recorded(&bench), 4);
+    for _ in 0..2 {
+        bench.stop(true);
+        assert_eq!(stops_recorded(&bench), 4);
+    }
 }
 
 #[test]

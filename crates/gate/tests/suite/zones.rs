@@ -41,6 +41,10 @@ fn a_goal_or_a_move_that_touches_a_keep_out_zone_is_refused() {
         assert_eq!(among_zones(at).ask(step.clone()), expected, "{step:?}");
     }
     let mut bench = among_zones(START);
+    for inside in [Pose::new(-0.45, 0.0, 0.0), Pose::new(-0.25, 0.45, 0.0)] {
+        bench.ask(go(inside));
+        assert!(bench.last_receipt().nearest_pose.unwrap().distance_to(inside) < 0.27);
+    }
     bench.ask(go(IN_LAB));
     assert_eq!(bench.ask(go(bench.last_receipt().nearest_pose.unwrap())), "Running");
     assert_ne!(bench.status().snapshot_hash, body(Mode::Simulation).snapshot_hash());
