@@ -35,8 +35,9 @@ impl SpeedLimit {
             self.theirs = (message.speed_limit, message.percentage);
             self.unconfirmed = self.ours_mps.is_some();
             self.due = Moment::ZERO;
-        } else if (message.speed_limit, message.percentage) == self.wanted() {
-            self.unconfirmed = false;
+        } else {
+            // An earlier limit of ours, sent on another connection, can arrive last.
+            self.unconfirmed = (message.speed_limit, message.percentage) != self.wanted();
         }
     }
 

@@ -61,9 +61,11 @@ impl Driver {
 
     /// Heartbeat, speed limit and probe; and a new connection in place of a silent one.
     pub(super) fn keep_link(&mut self, now: Moment) {
-        self.beat(now);
-        let Robot { wire, names, senses, probe, speed_limit, .. } = &mut self.robot;
+        // The limit goes back before the deadman is let go, so that one of us puts it back.
+        let Robot { wire, names, speed_limit, .. } = &mut self.robot;
         speed_limit.publish(wire, Lane::Watch, &names.speed_limit_topic, now);
+        self.beat(now);
+        let Robot { wire, names, senses, probe, .. } = &mut self.robot;
         probe.advance(wire, names, now);
         for frame in senses.ask_again(names, self.wants_map, now) {
             wire.send(Lane::Watch, &frame);
