@@ -19,6 +19,8 @@ const LONGEST_PAUSE: Duration = millis(1000);
 /// With no result to go by, this much quiet shows that no goal is running or about to start.
 /// A cancel has been seen to miss a goal for 135 ms, and a bridge waits 1 s for an absent server.
 const QUIET: Duration = millis(1500);
+/// A cancel sent this long after a goal cannot miss it.
+const PAST_THE_GOAL: Duration = millis(300);
 const LANES: [Lane; 3] = [Lane::StopNavigator, Lane::StopController, Lane::StopBehaviors];
 
 /// A threaded 2.1.0 bridge polls on a thread for each call until it is answered, even once its
@@ -39,7 +41,9 @@ pub(crate) struct Brake {
     /// When a cancel first went out, since the brake was engaged.
     pub first_sent: Option<Moment>,
     quiet_since: Option<Moment>,
-    /// A cancel came back during the quiet, so ours do get through.
+    /// The first cancel sent well into the quiet. Under lag, answers to older ones prove nothing.
+    telling_serial: Option<u64>,
+    /// That cancel or a later one came back empty.
     answered: bool,
     unanswered: [Unanswered; LANES.len()],
     serial: u64,
@@ -62,7 +66,8 @@ impl Brake {
     }
 
     pub fn release(&mut self) {
-        (self.engaged, self.first_sent, self.quiet_since) = (false, None, None);
+        (self.engaged, self.first_sent) = (false, None);
+        self.doubt();
     }
 
     /// Whether a cancel still on its way could hit a goal sent now.
@@ -79,6 +84,11 @@ impl Brake {
         self.quiet_since = None;
     }
 
+    /// The quiet must be seen again from its start.
+    pub fn doubt(&mut self) {
+        (self.quiet_since, self.telling_serial, self.answered) = (None, None, false);
+    }
+
     pub fn lane_changed(&mut self, lane: Lane) {
         if let Some(index) = LANES.iter().position(|it| *it == lane) {
             self.unanswered[index].calls = 0;
@@ -88,7 +98,7 @@ impl Brake {
     pub fn hear(
         &mut self,
         lane: Lane,
-        answer: Result<Payload, String>,
+        (id, answer): (&str, Result<Payload, String>),
         robot: &mut Robot,
         now: Moment,
     ) {
@@ -101,9 +111,11 @@ impl Brake {
             next_round: waiting.next_round.max(now + pause),
             replacements: 0,
         };
-        self.answered = true;
+        let serial = id.strip_prefix("stop-").and_then(|serial| serial.parse::<u64>().ok());
+        let is_telling = serial.zip(self.telling_serial).is_some_and(|(it, first)| it >= first);
+        self.answered |= is_telling && lane != Lane::StopBehaviors;
         match answer.ok().and_then(Payload::read::<msg::CancelGoalResponse>) {
-            Some(answer) if !answer.goals_canceling.is_empty() => self.quiet_since = None,
+            Some(answer) if !answer.goals_canceling.is_empty() => self.doubt(),
             Some(_) if lane == Lane::StopNavigator => robot.senses.end_goals(),
             _ => {}
         }
@@ -129,9 +141,9 @@ impl Brake {
             }
         }
         if !robot.is_still_and_idle(now) {
-            self.quiet_since = None;
-        } else if self.quiet_since.is_none() {
-            (self.quiet_since, self.answered) = (Some(now), false);
+            self.doubt();
+        } else if now >= *self.quiet_since.get_or_insert(now) + PAST_THE_GOAL {
+            self.telling_serial.get_or_insert(self.serial + 1);
         }
     }
 

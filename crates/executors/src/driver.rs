@@ -130,8 +130,8 @@ impl Driver {
                     self.brake.break_quiet();
                 }
             }
-            (_, Incoming::ServiceResponse { answer, .. }) => {
-                self.brake.hear(lane, answer, robot, now)
+            (_, Incoming::ServiceResponse { id, answer }) => {
+                self.brake.hear(lane, (&id, answer), robot, now)
             }
             _ => {}
         }

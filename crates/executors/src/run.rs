@@ -31,6 +31,7 @@ pub(crate) struct Run {
     /// Since when the base has stood, by our clock and by the robot's.
     resting_since: Option<(Moment, f64)>,
     observing_until: Option<Moment>,
+    gave_up_lane: bool,
     sampled_s: f64,
     progress_due: Moment,
 }
@@ -59,6 +60,7 @@ impl Run {
             deadman_trips: robot.senses.deadman_trips,
             settling_since: None,
             rest_after_s: None,
+            gave_up_lane: false,
             sampled_s: f64::MIN,
             progress_due: now,
         }
@@ -144,7 +146,7 @@ impl Run {
         }
     }
 
-    fn rest(&mut self, robot: &mut Robot, brake: &Brake, now: Moment) -> Option<Rest> {
+    fn rest(&mut self, robot: &mut Robot, brake: &mut Brake, now: Moment) -> Option<Rest> {
         let odometry = *robot.senses.odometry(now)?;
         let ended_after_s = self.executor.ended_after(robot);
         let is_quiet = brake.is_quiet(now)
@@ -154,9 +156,14 @@ impl Run {
             self.rest_after_s = None;
             return None;
         }
-        if self.rest_after_s.is_none() && ended_after_s.is_none() {
+        if ended_after_s.is_none() && !std::mem::replace(&mut self.gave_up_lane, true) {
             // The goal gave no result, and may be blocking its connection.
             robot.wire.replace(Lane::Goal);
+            if !self.seen.acknowledged {
+                // Or it was held up on it, and may have got through at the last moment.
+                brake.doubt();
+                return None;
+            }
         }
         // Under lag, poses from before the end keep arriving after it.
         let ended_s = ended_after_s.unwrap_or(f64::MIN).max(odometry.latest.stamp_s);

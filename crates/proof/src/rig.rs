@@ -54,7 +54,7 @@ pub struct Rig<W> {
     down: Wires,
     /// A frame kept to be delivered again, long after its time.
     echo: Option<(Connection, String)>,
-    runs: u32,
+    pub(crate) runs: u32,
 }
 
 fn body(mode: Mode) -> Body {

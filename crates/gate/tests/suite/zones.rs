@@ -91,6 +91,7 @@ fn a_moving_robot_is_stopped_in_a_keep_out_zone_and_slowed_ahead_of_a_speed_zone
         (vec![IN_LAB, START, IN_LAB], vec!["KEEP_OUT_ZONE"]),
         (vec![IN_LAB, ON_STAIRS], vec!["KEEP_OUT_ZONE"]),
         (vec![START, south(-1.25)], vec![]),
+        (vec![START, south(-1.35)], vec!["0.1"]),
         (vec![START, south(-1.35), south(-2.5), START], vec!["0.1", "0.5"]),
     ] {
         let mut bench = among_zones(track[0]);
