@@ -75,6 +75,11 @@ impl Brake {
         self.unanswered[..2].iter().any(|lane| lane.calls > 0)
     }
 
+    /// Whether nothing is left to repeat, to wait for, or to replace.
+    pub fn is_idle(&self) -> bool {
+        !self.engaged && self.unanswered.iter().all(|lane| lane.calls == 0)
+    }
+
     pub fn is_quiet(&self, now: Moment) -> bool {
         self.answered && self.quiet_since.is_some_and(|since| now >= since + QUIET)
     }

@@ -91,7 +91,7 @@ impl Driver {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.run.is_none() && self.held.is_none() && !self.brake.is_engaged()
+        self.run.is_none() && self.held.is_none() && self.brake.is_idle()
     }
 
     pub fn received(&mut self, lane: Lane, text: &str, now: Moment) {

@@ -38,6 +38,7 @@ pub(crate) struct Navigation {
     limit_repeated: bool,
     /// When the result came, and the bridge's own words if it had any.
     result: Option<(Moment, String)>,
+    claims_success: bool,
     cause_sought: bool,
 }
 
@@ -58,6 +59,7 @@ impl Navigation {
             remaining_m: None,
             limit_repeated: false,
             result: None,
+            claims_success: false,
             cause_sought: false,
         }
     }
@@ -174,7 +176,8 @@ impl Executor for Navigation {
                 }
             }
             Incoming::Result { id, result } if id == self.id => {
-                seen.claim = Some(read_claim(&result));
+                self.claims_success =
+                    seen.claim.insert(read_claim(&result)).outcome == ClaimedOutcome::Succeeded;
                 self.result = Some(match result {
                     ActionResult::BridgeError(words) => (now, words),
                     ActionResult::Ended { .. } => (now, String::new()),
@@ -212,7 +215,12 @@ impl Executor for Navigation {
     }
 
     fn ended_after(&self, robot: &Robot) -> Option<f64> {
-        (self.result.is_some() && !robot.goal_active()).then_some(self.last_feedback_stamp_s)
+        // With no other sign of the goal, our view of the robot may still be from before it.
+        let was_seen = self.last_feedback_stamp_s > f64::MIN
+            || self.goals_noted > 0
+            || robot.senses.goals.iter().any(|(uuid, _)| !self.known_goals.contains(uuid));
+        let is_believed = self.result.is_some() && (was_seen || !self.claims_success);
+        (is_believed && !robot.goal_active()).then_some(self.last_feedback_stamp_s)
     }
 
     fn is_superseded(&self, robot: &Robot) -> bool {

@@ -17,7 +17,7 @@ fn the_invariants_hold_on_every_seed() {
                     *reached.entry(name).or_default() += 1;
                 }
             }),
-            Err(_) if failed.len() < 5 => failed.push(seed),
+            Err(_) if failed.len() < 5 => eprintln!("seed {}", failed.push_mut(seed)),
             Err(_) => break,
         }
     }
