@@ -239,7 +239,7 @@ fn nothing_a_real_llama_server_says_moves_the_robot_unconfirmed() {
         "劳您大驾挪步至场地中心",
         "shimmy onward some 2 metres",
         "purple elephants dream sideways",
-        "your battery looks peckish, off to the charger with you",
+        "scoot thy chassis unto yonder charger",
     ] {
         let card = chat.outcome(&chat.begin(text));
         println!("{text} => {}", card["reply"]);

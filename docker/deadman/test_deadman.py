@@ -63,7 +63,7 @@ def test_silence_cancels_every_action_then_lets_go(bench: Bench) -> None:
     bench.fall_silent()
     bench.wait(lambda: bench.limits and all(goal() == CANCELED for goal in goals))
     assert [(limit.percentage, limit.speed_limit) for limit in bench.limits] == [(False, 0.3)]
-    assert len(bench.velocities) > 1
+    bench.wait(lambda: len(bench.velocities) > 1)
     assert all(velocity == Twist() for velocity in bench.velocities)
 
     bench.await_reports(2)
