@@ -9,6 +9,10 @@ use std::time::{Duration, Instant};
 /// Its stamps run this much faster than the clock, so that standstill is seen at once.
 const SPEED_UP: f64 = 30.0;
 
+fn stamp_s(now: Moment) -> f64 {
+    1.0 + now.as_secs_f64() * SPEED_UP
+}
+
 pub struct Stopwatch {
     bridge: Bridge,
     pose: Pose,
@@ -52,10 +56,11 @@ impl World for Stopwatch {
         &mut self.bridge
     }
 
-    fn obey(&mut self, request: Request, _: Moment) {
+    fn obey(&mut self, request: Request, now: Moment) {
         match request {
             Request::Goal(call, target) => {
                 let _ = self.arrivals.send(Instant::now());
+                self.bridge.feedback(&call, self.pose, stamp_s(now));
                 self.goal = Some(call);
                 self.bridge.goals.clear();
                 self.bridge.add_goal();
@@ -79,7 +84,7 @@ impl World for Stopwatch {
     /// Feedback at 100 Hz and both TF links at 50 Hz, as real Nav2 sends them.
     fn advance(&mut self, now: Moment) {
         self.ticks += 1;
-        let stamp_s = 1.0 + now.as_secs_f64() * SPEED_UP;
+        let stamp_s = stamp_s(now);
         if let Some(call) = &self.goal {
             self.pose.x += if self.ticks % 400 < 200 { 0.005 } else { -0.005 };
             self.bridge.feedback(call, self.pose, stamp_s);

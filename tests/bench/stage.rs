@@ -33,10 +33,8 @@ impl Stage {
     }
 
     pub fn run(&self, arguments: &[&str]) {
-        assert!(
-            self.command(arguments).stdout(Stdio::null()).status().unwrap().success(),
-            "{arguments:?}"
-        );
+        let run = self.command(arguments).output().unwrap();
+        assert!(run.status.success(), "{arguments:?}: {run:?}");
     }
 
     /// Returns the process's id and the URL in its `ready:` line.
