@@ -20,7 +20,13 @@ fn a_hint_ends_in_a_receipt_that_a_reload_and_a_second_window_show_too() {
     page.click(".hints button");
     page.click(".composer .primary");
     let card = page.sees(NEWEST, "Arrived at center");
-    for shown in ["Verified", "of 0.3 m allowed", "Evidence from simulation", "as 1 step"] {
+    for shown in [
+        "Verified",
+        "of 0.3 m allowed",
+        "Evidence from simulation",
+        "COMPLETED · TASK_VERIFIED",
+        "as 1 step",
+    ] {
         assert!(card.contains(shown), "{shown:?} is not in {card}");
     }
     assert_eq!(other.sees(NEWEST, "Arrived at center"), card);

@@ -35,7 +35,8 @@ function stepItem({ label, action_id, phase, receipt }) {
     const details = button("link", () => openStory(receipt.action_id), t("Receipt", "回执"));
     const lifted = NEEDS_OPERATOR.includes(receipt.error_code ?? "") && consoleLink();
     const source = el("div", "spread", el("span", "faint", domainText(receipt)), details);
-    fill(item, ...item.children, gauges(receipt), lifted, source);
+    const terms = el("span", "faint", `${receipt.final_state} · ${receipt.evidence_level}`);
+    fill(item, ...item.children, gauges(receipt), lifted, source, terms);
   } else if (action_id && stage !== undefined) {
     const stages = STAGES.map((text, at) =>
       el("li", at < stage ? "past" : at === stage ? "now" : "", text),
