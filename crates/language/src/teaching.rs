@@ -102,6 +102,13 @@ enum Part {
 struct Pattern {
     heading: &'static str,
     parts: Vec<Part>,
+    /// For each part that must be said, the [`sieve`] of its first atoms.
+    needs: Vec<u128>,
+}
+
+/// Two lists of atoms have one in common only if their sieves overlap.
+fn sieve<'a>(keys: impl IntoIterator<Item = &'a Key>) -> u128 {
+    keys.into_iter().fold(0, |bits, key| bits | 1 << (key % 127))
 }
 
 static PATTERNS: LazyLock<Vec<Pattern>> = LazyLock::new(|| {
@@ -116,7 +123,9 @@ static PATTERNS: LazyLock<Vec<Pattern>> = LazyLock::new(|| {
             let whole = definitions.iter().fold(whole, |text, (word, is)| text.replace(word, is));
             let whole = whole.replace("NAME", "(NAME)").replace("PLACE", "(PLACE)");
             let parts = whole.split(['(', ')']).filter(|part| !part.trim().is_empty());
-            patterns.push(Pattern { heading, parts: parts.map(Part::read).collect() });
+            let parts: Vec<_> = parts.map(Part::read).collect();
+            let needs = parts.iter().filter_map(Part::needs).collect();
+            patterns.push(Pattern { heading, parts, needs });
         }
     }
     patterns
@@ -127,6 +136,11 @@ pub(crate) fn load() {
 }
 
 impl Part {
+    fn needs(&self) -> Option<u128> {
+        let Part::Words(choices) = self else { return None };
+        choices.iter().map(|choice| choice.first()).collect::<Option<Vec<_>>>().map(sieve)
+    }
+
     fn read(text: &str) -> Part {
         match text {
             "NAME" => Part::Name,
@@ -160,8 +174,10 @@ impl Grammar {
         let asks = atoms.pop_if(|(atom, _)| *atom == Atom::Sign('?')).is_some();
         while atoms.pop_if(|(atom, _)| *atom == Atom::Sign(';')).is_some() {}
         let said: Vec<Key> = atoms.iter().map(|(atom, _)| key(atom)).collect();
+        let held = sieve(&said);
         let (heading, mut slots) = PATTERNS
             .iter()
+            .filter(|pattern| pattern.needs.iter().all(|needed| needed & held != 0))
             .find_map(|pattern| Some((pattern.heading, self.fit(&pattern.parts, &said, 0)?)))?;
         if asks && !words_in(&tokenise(text, None)).has(Word::Modal) {
             return None;
