@@ -132,6 +132,24 @@ pub struct StopAnswer {
     pub unreachable: Vec<String>,
 }
 
+/// `POST /v1/bodies/{id}/route`: a question to the map and the zones. It moves nothing.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RouteQuery {
+    pub from: Pose,
+    pub to: Pose,
+    /// The usual way is blocked just ahead of `from`.
+    #[serde(default)]
+    pub blocked_ahead: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Route {
+    pub length_m: f64,
+    /// Goals to reach in turn before `to`, which keep a planner off the blocked way.
+    pub via: Vec<Pose>,
+}
+
 /// `POST /v1/bodies/{id}/say`: a reply for `/robot_say`.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Utterance {

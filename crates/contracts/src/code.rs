@@ -98,6 +98,7 @@ codes! {
     LIMIT_EXCEEDED: "A speed, distance or angle is past the body's limit.",
     TOLERANCE_LOOSENED: "A caller may tighten a tolerance, never loosen it.",
     MISSION_MISMATCH: "The envelope is not the step that its mission lists.",
+    RETRY_NOT_ALLOWED: "`retry_of` is not the body's last action, or that one may not be tried again.",
     NO_MAP: "The body has no map yet.",
     GOAL_IN_OBSTACLE: "The goal is inside an obstacle or in unmapped space.",
     GOAL_TOO_CLOSE_TO_OBSTACLE: "The body would not fit at the goal.",

@@ -34,6 +34,9 @@ pub struct Envelope {
     /// In REPLAY, the action whose episode is verified again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replay_of: Option<String>,
+    /// The failed action that this one follows up. It gives no authority, and a stop since voids it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retry_of: Option<String>,
     /// What the caller mended in a model's request to make this envelope. SIMULATION only.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub repairs: Vec<String>,
@@ -73,6 +76,7 @@ impl Envelope {
             trace_id: None,
             mission: None,
             replay_of: None,
+            retry_of: None,
             repairs: Vec::new(),
         }
     }
@@ -112,6 +116,7 @@ impl Envelope {
             ("capability_id", Some(&self.capability_id)),
             ("trace_id", self.trace_id.as_ref()),
             ("replay_of", self.replay_of.as_ref()),
+            ("retry_of", self.retry_of.as_ref()),
             ("mission.id", self.mission.as_ref().map(|mission| &mission.id)),
         ];
         for (field, id) in ids {

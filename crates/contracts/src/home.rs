@@ -30,6 +30,8 @@ paths! {
     operators = "daemon/operators.toml",
     workers = "daemon/workers",
     agent = "agent",
+    memory = "agent/memory.db",
+    lessons = "agent/lessons.json",
     sessions = "practice/sessions",
 }
 

@@ -63,6 +63,8 @@ pub struct Observation {
     pub stop: Option<StopReport>,
     pub start_pose: Option<Pose>,
     pub last_feedback_pose: Option<Pose>,
+    /// The longest way left that the navigator reported.
+    pub route_m: Option<f64>,
     /// Present only once the command has ended and the body stands still.
     pub rest: Option<Rest>,
     /// Someone else's command replaced ours, so the body's rest is not ours to wait for.

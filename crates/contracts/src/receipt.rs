@@ -19,6 +19,12 @@ pub struct Receipt {
     pub capability_id: String,
     pub execution_mode: Mode,
     pub trace_id: Option<String>,
+    /// From the envelope: the failed action that this one followed up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retry_of: Option<String>,
+    /// The digest of the map that the poses are on, in the modes that touch a body.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub map: Option<String>,
     pub caller: Caller,
     pub envelope_hash: String,
     /// From the envelope: what the caller mended in a model's request, by its own account.
@@ -53,6 +59,16 @@ pub struct Receipt {
     /// For a refusal at a limit: which, and by how much.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub breach: Option<Box<Breach>>,
+}
+
+impl Receipt {
+    /// The driver claimed success, and an acceptance rule failed. Such codes are the pack's own.
+    pub fn missed_its_target(&self) -> bool {
+        let is_built_in = |code: &Code| crate::code::ALL.iter().any(|(known, _)| known == code);
+        self.final_state == FinalState::Failed
+            && self.verification.is_some()
+            && self.error_code.as_ref().is_some_and(|code| !is_built_in(code))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -105,6 +121,7 @@ pub struct Release {
     /// The daemon's run id and a serial number.
     pub permit_id: String,
     pub released_by: Authority,
+    pub released_at: Timestamp,
     pub body_snapshot_hash: String,
 }
 
@@ -156,6 +173,9 @@ pub struct Verification {
     pub start_pose: Option<Pose>,
     /// From before standstill, so it proves nothing alone.
     pub last_feedback_pose: Option<Pose>,
+    /// The longest way left that Nav2 reported: its own figure, which no verdict rests on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub route_m: Option<f64>,
 }
 
 macro_rules! display_as_on_the_wire {

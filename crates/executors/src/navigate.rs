@@ -173,6 +173,8 @@ impl Executor for Navigation {
                         Some(planar(it.current_pose.pose)).filter(|it| it.yaw.is_finite());
                     // It is 0 while there is no path yet.
                     self.remaining_m = it.distance_remaining.filter(|metres| *metres > 0.0);
+                    seen.route_m =
+                        seen.route_m.into_iter().chain(self.remaining_m).reduce(f64::max);
                 }
             }
             Incoming::Result { id, result } if id == self.id => {

@@ -1,6 +1,6 @@
 //! An action from its admission to its durable receipt.
 
-use crate::{Gate, Recording, check::Checked, journal::Then, receipt};
+use crate::{Gate, Recording, check::Checked, journal::Then, receipt, retry::Retryable};
 use contracts::operator::Area;
 use contracts::{
     Authority, Event, FinalState, Mode, Moment, Now, Observation, Receipt, Release, Start,
@@ -76,6 +76,7 @@ impl Gate {
         let release = Release {
             permit_id: format!("{}/{}", self.run_id, self.permits_issued),
             released_by: by,
+            released_at: now.wall,
             body_snapshot_hash: checked.body.snapshot_hash().into(),
         };
         let start = Start {
@@ -102,10 +103,12 @@ impl Gate {
     /// The one place where a receipt is recorded.
     pub(crate) fn seal(&mut self, submission: Arc<Submission>, receipt: Receipt, now: Now) {
         let Receipt { action_id, body_id, .. } = &receipt;
+        let requested = self.actions.get(action_id).map_or(Moment::ZERO, |it| it.requested);
         if let Some(state) = self.bodies.get_mut(body_id)
             && state.action_id.as_ref() == Some(action_id)
         {
             state.action_id = None;
+            state.retryable = Retryable::after(state.retryable.take(), &receipt, requested);
             state.mission_approval = (state.mission_approval.take())
                 .and_then(|approval| approval.after(receipt.final_state, now.moment));
         }

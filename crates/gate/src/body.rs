@@ -121,6 +121,10 @@ impl Body {
         self.spec.mode
     }
 
+    pub fn radius_m(&self) -> f64 {
+        self.spec.radius_m
+    }
+
     pub fn map(&self) -> Option<&Arc<Map>> {
         self.map.as_ref()
     }

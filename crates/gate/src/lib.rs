@@ -17,6 +17,7 @@ mod operator;
 mod permit;
 mod ready;
 mod receipt;
+mod retry;
 mod submit;
 mod supervise;
 mod verify;
@@ -84,6 +85,7 @@ struct BodyState {
     /// The one action that has the body.
     action_id: Option<String>,
     mission_id: Option<String>,
+    retryable: Option<retry::Retryable>,
     mission_approval: Option<MissionApproval>,
     stops: u64,
     last_stop: Option<Moment>,
@@ -204,6 +206,7 @@ impl BodyState {
             condition: Condition::default(),
             action_id: None,
             mission_id: None,
+            retryable: None,
             mission_approval: None,
             stops: 0,
             last_stop: None,

@@ -1,7 +1,7 @@
 //! From what is known of an action to its verdict and its receipt.
 
-use crate::check::Checked;
 use crate::verify::{self, Accepted, Measured};
+use crate::{Body, check::Checked};
 use contracts::{
     ClaimedOutcome, Command, EvidenceDomain, EvidenceLevel, FinalState, Mode, Now, Observation,
     OpenAction, Problem, RECEIPT_FORMAT, Receipt, Release, Submission, code,
@@ -120,6 +120,7 @@ pub(crate) fn of_action(
     Receipt {
         evidence_level: evidence_level(mode, seen, observed, &verdict),
         command: Some(checked.command),
+        map: map_digest(&checked.body, mode),
         release,
         sent: frame.clone().filter(|_| mode.moves_body()),
         would_send: frame.filter(|_| mode == Mode::Shadow),
@@ -135,11 +136,17 @@ pub(crate) fn of_action(
 
 pub(crate) fn of_refusal(
     submission: &Submission,
+    body: Option<&Body>,
     command: Option<Command>,
     cause: Problem,
     now: Now,
 ) -> Receipt {
-    Receipt { command, ..with_verdict(submission, Verdict::NotSent(cause), now) }
+    let map = body.and_then(|body| map_digest(body, submission.envelope.execution_mode));
+    Receipt { command, map, ..with_verdict(submission, Verdict::NotSent(cause), now) }
+}
+
+fn map_digest(body: &Body, mode: Mode) -> Option<String> {
+    body.map().filter(|_| mode.touches_body()).map(|map| map.digest().into())
 }
 
 pub(crate) fn of_orphan(orphan: &OpenAction, now: Now) -> Receipt {
@@ -190,6 +197,8 @@ fn with_verdict(submission: &Submission, verdict: Verdict, now: Now) -> Receipt 
         capability_id: envelope.capability_id.clone(),
         execution_mode: mode,
         trace_id: envelope.trace_id.clone(),
+        retry_of: envelope.retry_of.clone(),
+        map: None,
         caller: submission.caller.clone(),
         envelope_hash: submission.envelope_hash.clone(),
         repairs: envelope.repairs.clone(),

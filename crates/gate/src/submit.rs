@@ -88,7 +88,8 @@ impl Gate {
                 self.open(action, now);
             }
             Err(problem) => {
-                let receipt = receipt::of_refusal(&submission, command, problem, now);
+                let body = self.body(&submission.envelope.body_id).ok();
+                let receipt = receipt::of_refusal(&submission, body, command, problem, now);
                 self.seal(submission, receipt, now);
             }
         }
@@ -130,6 +131,7 @@ impl Gate {
             let message = format!("The body is busy with {other:?}. Wait for it, or stop it.");
             return Err(code::BODY_BUSY.because(message));
         }
+        request.envelope.retry_of.iter().try_for_each(|failed| state.check_retry(failed))?;
         if checked.mode == Mode::Real && !request.separated {
             let message = "This system has no Landlock, so REAL needs callers to be another user.";
             return Err(code::CALLER_NOT_SEPARATED.because(message));

@@ -67,6 +67,7 @@ pub(crate) fn measure(checked: &Checked, seen: &Observation) -> Option<Measured>
         travel: rest.travel,
         start_pose: seen.start_pose,
         last_feedback_pose: seen.last_feedback_pose,
+        route_m: seen.route_m,
     })?;
     Some(Measured { errors: Some(errors), readings, pose: rest.pose })
 }

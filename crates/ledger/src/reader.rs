@@ -25,6 +25,7 @@ pub struct Row {
 pub struct Filter {
     pub body_id: Option<String>,
     pub state: Option<FinalState>,
+    pub except_state: Option<FinalState>,
     /// The caller's name.
     pub caller: Option<String>,
     pub trace_id: Option<String>,
@@ -141,7 +142,7 @@ impl Reader {
         let sql = if filter.trace_id.is_some() {
             format!(
                 "SELECT seq, seq FROM events WHERE trace_id = ?8 AND seq BETWEEN ?1 AND ?2
-                 ORDER BY seq {order} LIMIT 1"
+                 AND {SAME_CLASS} ORDER BY seq {order} LIMIT 1"
             )
         } else {
             format!(
@@ -169,20 +170,21 @@ impl Reader {
     }
 }
 
-const SAME_CLASS: &str =
-    "(?3 IS NULL OR body_id = ?3) AND (?4 IS NULL OR state = ?4) AND (?5 IS NULL OR caller = ?5)";
+const SAME_CLASS: &str = "(?3 IS NULL OR body_id = ?3) AND (?4 IS NULL OR state = ?4)
+    AND (?5 IS NULL OR caller = ?5) AND (?9 IS NULL OR state != ?9)";
 
 impl Filter {
     fn order(&self) -> &str {
         if self.newest_first { "DESC" } else { "ASC" }
     }
 
-    /// Lends the parameters `?1` to `?8`.
+    /// Lends the parameters `?1` to `?9`.
     fn bind<T>(&self, rows: (Seq, Seq), run: impl FnOnce(&[&dyn rusqlite::ToSql]) -> T) -> T {
-        let state = self.state.map(|state| state.to_string());
+        let Self { body_id, caller, trace_id, .. } = self;
+        let [state, except] = [self.state, self.except_state].map(|it| it.map(|it| it.to_string()));
         let since = self.since.map_or(i64::MIN, |time| time.0);
         let until = self.until.map_or(i64::MAX, |time| time.0);
-        run(params![rows.0, rows.1, self.body_id, state, self.caller, since, until, self.trace_id])
+        run(params![rows.0, rows.1, body_id, state, caller, since, until, trace_id, except])
     }
 }
 

@@ -9,7 +9,7 @@ fn receipt(action_id: &str) -> Receipt {
         "execution_mode": "SIMULATION", "caller": {"name": "agentd", "uid": 1000}, "envelope_hash": "",
         "submitted_at": 0, "finished_at": 4000, "final_state": "FAILED", "message": "Too far.",
         "evidence_level": "PHYSICALLY_OBSERVED", "evidence_domain": "SIMULATION",
-        "release": {"permit_id": "p", "body_snapshot_hash": "",
+        "release": {"permit_id": "p", "released_at": 0, "body_snapshot_hash": "",
                     "released_by": {"kind": "OPERATOR", "operator": "li"}},
         "sent": {"op": "send_action_goal"}, "claim": {"outcome": "SUCCEEDED"},
         "stop": {"sent_after_ms": 12},

@@ -8,6 +8,7 @@ mod durability;
 mod firewall;
 mod halts;
 mod permits;
+mod retries;
 mod settings;
 mod verdicts;
 mod zones;

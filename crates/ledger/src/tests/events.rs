@@ -18,7 +18,7 @@ fn command() -> Value {
 }
 
 fn release() -> Value {
-    json!({"permit_id": "run-1", "released_by": {"kind": "POLICY_AUTO"}, "body_snapshot_hash": HASH})
+    json!({"permit_id": "run-1", "released_at": 2000, "released_by": {"kind": "POLICY_AUTO"}, "body_snapshot_hash": HASH})
 }
 
 pub fn submitted(action_id: &str, mode: &str) -> Entry {

@@ -32,7 +32,7 @@ fn every_filter_and_page_agrees_with_a_plain_scan() {
     let folder = Folder::with(&rows.collect::<Vec<_>>());
     folder.verify().unwrap();
     let reader = Reader::open(folder.dir()).unwrap();
-    for choice in 0..128 {
+    for choice in 0..256 {
         let on = |bit: u32| choice >> bit & 1 == 1;
         let mut filter = Filter {
             body_id: on(0).then(|| "b".into()),
@@ -41,7 +41,8 @@ fn every_filter_and_page_agrees_with_a_plain_scan() {
             trace_id: on(3).then(|| "t".into()),
             since: on(4).then_some(Timestamp(5)),
             until: on(5).then_some(Timestamp(11)),
-            newest_first: on(6),
+            except_state: on(6).then_some(FinalState::Completed),
+            newest_first: on(7),
             ..Filter::default()
         };
         let mut expected = all.clone();
@@ -53,6 +54,7 @@ fn every_filter_and_page_agrees_with_a_plain_scan() {
                 receipt.trace_id.is_some(),
                 receipt.finished_at.0 >= 5,
                 receipt.finished_at.0 < 11,
+                receipt.final_state != FinalState::Completed,
             ];
             (0..).zip(holds).all(|(bit, holds)| holds || !on(bit))
         });
