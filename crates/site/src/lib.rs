@@ -3,15 +3,18 @@
 mod arena;
 mod bundled;
 mod clearance;
+mod detour;
 mod map;
 mod map_file;
 mod office;
 mod places;
+pub mod route;
 mod survey;
 mod zones;
 
 pub use bundled::Bundled;
 pub use clearance::Fit;
+pub use detour::Detour;
 pub use map::{Grid, MAX_CELLS, Map};
 pub use places::{ANY_MAP, DEFAULT_PLACES, Place, Places, spoken};
 pub use survey::Survey;

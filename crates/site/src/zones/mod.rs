@@ -110,27 +110,37 @@ impl Zones {
 impl Map {
     /// The map as a planner with a keep-out filter sees it: any cell that a zone touches is occupied.
     pub fn with_keep_out(&self, zones: &Zones) -> Self {
+        self.occupied_where(&|at, radius_m| zones.keep_out(at.x, at.y, radius_m).is_some())
+    }
+
+    /// `touches` says whether a shape reaches into the disc of this centre and radius.
+    pub(crate) fn occupied_where(&self, touches: &impl Fn(Pose, f64) -> bool) -> Self {
         let mut grid = self.grid().clone();
         let side = grid.width.max(grid.height).next_power_of_two();
-        occupy(&mut grid, zones, (0, 0), side);
+        occupy(&mut grid, touches, (0, 0), side);
         Self::from_grid(grid).expect("the geometry is that of a checked grid")
     }
 }
 
-/// Quarters a square of cells only where a zone comes near it.
-fn occupy(grid: &mut Grid, zones: &Zones, (column, row): (u32, u32), side: u32) {
+/// Quarters a square of cells only where the shape comes near it.
+fn occupy(
+    grid: &mut Grid,
+    touches: &impl Fn(Pose, f64) -> bool,
+    (column, row): (u32, u32),
+    side: u32,
+) {
     let half_m = f64::from(side) * grid.resolution_m / 2.0;
     let [x, y] = [column, row].map(|index| f64::from(index) * grid.resolution_m + half_m);
     let centre = grid.origin.compose(Pose::new(x, y, 0.0));
     let off_map = column >= grid.width || row >= grid.height;
-    if off_map || zones.keep_out(centre.x, centre.y, half_m.hypot(half_m)).is_none() {
+    if off_map || !touches(centre, half_m.hypot(half_m)) {
         return;
     }
     match side / 2 {
         0 => grid.cells[row as usize * grid.width as usize + column as usize] = OCCUPIED,
         half => {
             for (right, up) in [(0, 0), (half, 0), (0, half), (half, half)] {
-                occupy(grid, zones, (column + right, row + up), half);
+                occupy(grid, touches, (column + right, row + up), half);
             }
         }
     }
