@@ -2,8 +2,8 @@
 
 use crate::socket::{Error, Socket};
 use contracts::api::{
-    CALLER_HEADER, CapabilityInfo, Challenge, Status, StopAnswer, StopRequest, Update, Utterance,
-    ZoneOutline,
+    CALLER_HEADER, CapabilityInfo, Challenge, Route, RouteQuery, Status, StopAnswer, StopRequest,
+    Update, Utterance, ZoneOutline,
 };
 use contracts::{Envelope, Home, Receipt, code};
 use reqwest::{Method, RequestBuilder, Response};
@@ -78,10 +78,25 @@ impl Client {
     /// Waits for the receipt of an action submitted earlier. `None` if there is no such action.
     pub async fn receipt(&self, action_id: &str) -> Result<Option<Receipt>, Error> {
         let request = self.socket.unhurried(Method::GET, &["actions", action_id]);
-        match self.socket.json(request.query(&[("wait", "true")])).await {
-            Err(Error::Refused(problem)) if problem.error_code == code::NOT_FOUND => Ok(None),
-            answer => answer.map(Some),
-        }
+        if_found(self.socket.json(request.query(&[("wait", "true")])).await)
+    }
+
+    /// The next receipts that are not CHECKED. `None` if the ledger does not know `after`.
+    pub async fn outcomes(
+        &self,
+        after: Option<&str>,
+        wait: bool,
+    ) -> Result<Option<Vec<Receipt>>, Error> {
+        let path = &["outcomes"];
+        let request = if wait { self.socket.unhurried(Method::GET, path) } else { self.get(path) };
+        if_found(
+            self.socket.json(request.query(&[("after", after)]).query(&[("wait", wait)])).await,
+        )
+    }
+
+    /// `None` if the map shows no such way.
+    pub async fn route(&self, body_id: &str, query: RouteQuery) -> Result<Option<Route>, Error> {
+        if_found(self.socket.json(self.post(&["bodies", body_id, "route"]).json(&query)).await)
     }
 
     /// The newest receipts of a body, newest first.
@@ -139,6 +154,13 @@ impl Client {
     pub async fn updates(&self, scene: bool) -> Result<Updates, Error> {
         let request = self.socket.unhurried(Method::GET, &["updates"]).query(&[("scene", scene)]);
         Ok(Updates { response: self.socket.send(request).await?, unread: Vec::new() })
+    }
+}
+
+fn if_found<T>(answer: Result<T, Error>) -> Result<Option<T>, Error> {
+    match answer {
+        Err(Error::Refused(problem)) if problem.error_code == code::NOT_FOUND => Ok(None),
+        answer => answer.map(Some),
     }
 }
 

@@ -4,7 +4,7 @@
 use crate::clock::Clock;
 use crate::link::{self, Instruction};
 use crate::metrics::Metrics;
-use crate::recorder::Note;
+use crate::recorder::{Note, Notes};
 use crate::writer::Job;
 use contracts::api::{StopAnswer, Update};
 use contracts::{Moment, Now, Problem, Receipt, code};
@@ -22,7 +22,7 @@ pub struct Core {
     pub updates: broadcast::Sender<Update>,
     pub metrics: Metrics,
     jobs: mpsc::Sender<Job>,
-    notes: mpsc::SyncSender<Note>,
+    notes: Notes,
     changed: watch::Sender<()>,
     timer_moved: Notify,
 }
@@ -59,7 +59,7 @@ impl Core {
         clock: Clock,
         links: BTreeMap<String, link::Handle>,
         jobs: mpsc::Sender<Job>,
-        notes: mpsc::SyncSender<Note>,
+        notes: Notes,
     ) -> Self {
         Self {
             state: Mutex::new(State {
@@ -141,9 +141,8 @@ impl Core {
         let _ = self.jobs.send(job);
     }
 
-    /// A recorder that has fallen behind loses practice data, and delays nothing.
     pub fn note(&self, note: Note) {
-        let _ = self.notes.try_send(note);
+        self.notes.send(note);
     }
 
     pub fn changes(&self) -> watch::Receiver<()> {

@@ -1,20 +1,30 @@
 //! The record in the forms that people take away, for the audit commands and the audit view.
 
 use anyhow::{Context, Result};
-use contracts::{Home, Pose, Receipt, printable};
+use contracts::{FinalState, Home, Pose, Receipt, printable};
 use ledger::{Filter, Reader};
 use practice::Episode;
 use std::{io::Write, ops::ControlFlow};
 
 /// Excel reads Chinese as UTF-8 only after a byte order mark.
 pub const EXCEL_MARK: &[u8] = "\u{feff}".as_bytes();
+const OUTCOMES_A_PAGE: usize = 200;
 const MAX_TRACK_POINTS: usize = 5000;
 
-/// Where an action took its body, in the map frame. Empty if it has no episode.
+/// One page of what really happened, oldest first. CHECKED receipts moved nothing.
+pub fn outcomes_after(after: Option<String>) -> Filter {
+    let except_state = Some(FinalState::Checked);
+    Filter { after, except_state, limit: Some(OUTCOMES_A_PAGE), ..Filter::default() }
+}
+
+/// Where an action took its body, in the map frame. Empty if it has no episode, or no longer.
 pub fn track(home: &Home, reader: &Reader, action_id: &str) -> Result<Vec<Pose>> {
     let Some(sha256) = reader.episode_hash(action_id)? else { return Ok(Vec::new()) };
     let episode = Episode::read(&home.sessions(), action_id, &sha256);
-    let samples = episode.with_context(|| format!("the episode of {action_id:?}"))?.track;
+    let samples = match episode {
+        Err(practice::Error::Removed) => Vec::new(),
+        episode => episode.with_context(|| format!("the episode of {action_id:?}"))?.track,
+    };
     let mut poses = Vec::from_iter(samples.iter().filter_map(|sample| sample.pose));
     poses.dedup();
     let stride = poses.len() / MAX_TRACK_POINTS + 1;

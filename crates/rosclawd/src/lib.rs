@@ -81,6 +81,7 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
     let ledger = Ledger::open(&home.daemon())?;
     let posture = ledger.posture()?;
     let clock = Clock::start();
+    let started = clock.now().wall;
     let run_id = uuid::Uuid::new_v4().simple().to_string();
     let unrecorded_latches = writer::unrecorded_latches(home)?;
     let mut gate =
@@ -102,7 +103,7 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
     let core = Arc::new(Core::new(gate, clock, links, jobs, notes));
     stop_robots_on_panic(core.clone());
     let writer = writer::spawn(core.clone(), ledger, home.clone(), job_queue)?;
-    recorder::spawn(core.clone(), home.clone(), note_queue)?;
+    recorder::spawn(core.clone(), home.clone(), &settings.daemon, started, note_queue)?;
     verify_in_background(core.clone(), home.daemon())?;
 
     runtime.block_on(async {

@@ -40,6 +40,8 @@ pub struct DaemonSettings {
     pub agent_uids: Vec<u32>,
     /// False keeps `rosclaw up` from adding the simulated arm where MuJoCo is installed.
     pub arm: Option<bool>,
+    /// The most disk that episodes may take. The oldest go first.
+    pub practice_max_mb: Option<std::num::NonZeroU32>,
 }
 
 #[derive(Clone, Deserialize)]

@@ -107,7 +107,7 @@ async fn load_recording(api: &Api, action_id: String) -> Answer<Option<Recording
             Episode::read(&home.sessions(), &action_id, &sha256).ok()?;
         // A SHADOW episode holds no measurement to verify again.
         let command = receipt.command.filter(|_| receipt.execution_mode.moves_body())?;
-        Some(Recording { body_id: receipt.body_id, command, observation })
+        Some(Recording { body_id: receipt.body_id, command, observation: observation? })
     })
     .await
 }

@@ -1,7 +1,6 @@
 //! Reading the record, for callers that cannot open its files.
 
-use super::{Answer, Api, MaybeQuery, Shared, aside, read_query};
-use crate::core::shutting_down;
+use super::{Answer, Api, MaybeQuery, Shared, aside, in_turn, in_turn_with_answer, read_query};
 use crate::{export, writer::unreadable};
 use axum::body::Body;
 use axum::response::{IntoResponse, Response};
@@ -12,12 +11,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::io::{self, BufWriter, Write};
 use std::{sync::Arc, time::Duration};
-use tokio::sync::{Semaphore, mpsc, oneshot};
+use tokio::sync::{Semaphore, mpsc};
 
 const PAGE: usize = 50;
 const CHUNK_BYTES: usize = 64 * 1024;
 /// A reader that stalls gives up its turn.
 const CHUNK_TAKEN_WITHIN: Duration = Duration::from_secs(30);
+
+static WHOLE_LEDGER: Semaphore = Semaphore::const_new(1);
 
 pub fn routes() -> Router<Arc<Api>> {
     Router::new()
@@ -135,9 +136,8 @@ pub struct Verdict {
 }
 
 async fn verify(api: Shared) -> Answer<Json<Verdict>> {
-    let (dir, (answer, answered)) = (api.home.daemon(), oneshot::channel());
-    in_turn(move || drop(answer.send(ledger::verify(&dir, None)))).await?;
-    Ok(Json(match answered.await.map_err(shutting_down)? {
+    let dir = api.home.daemon();
+    Ok(Json(match in_turn_with_answer(&WHOLE_LEDGER, move || ledger::verify(&dir, None)).await? {
         Ok(verified) => Verdict { length: Some(verified.length), problem: None },
         Err(error) => Verdict { length: None, problem: Some(error.to_string()) },
     }))
@@ -159,7 +159,7 @@ async fn export(api: Shared, query: MaybeQuery<Selection>) -> Answer<Response> {
     }
     let (home, (sender, mut chunks)) = (api.home.clone(), mpsc::channel(2));
     let download = Download { sender, runtime: tokio::runtime::Handle::current() };
-    in_turn(move || {
+    in_turn(&WHOLE_LEDGER, move || {
         let mut out = BufWriter::with_capacity(CHUNK_BYTES, download);
         if let Err(error) = write_export(&home, format, filter, &mut out) {
             // This breaks the connection, so that the part which was sent cannot pass for all.
@@ -223,15 +223,4 @@ impl Write for Download {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
-}
-
-/// Starts work that reads the whole ledger: one at a time, behind everything else the daemon does.
-async fn in_turn(work: impl FnOnce() + Send + 'static) -> Answer<()> {
-    static TURN: Semaphore = Semaphore::const_new(1);
-    let turn = TURN.acquire().await.map_err(shutting_down)?;
-    let started = crate::in_background("audit", move || {
-        work();
-        drop(turn);
-    });
-    Ok(started.map_err(|error| code::OVERLOADED.because(error.to_string()))?)
 }

@@ -1,6 +1,7 @@
 //! The three listeners: the agents' socket, the operator's socket, and the console.
 
 mod actions;
+mod advice;
 mod audit;
 mod console;
 mod monitor;
@@ -24,6 +25,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::os::unix::fs::PermissionsExt;
 use std::{fs, path::Path, sync::Arc};
 use tokio::net::{TcpListener, UnixListener};
+use tokio::sync::{Semaphore, oneshot};
 
 const NETWORK_PORT: u16 = 8444;
 
@@ -131,6 +133,8 @@ fn agent_routes() -> Router<Arc<Api>> {
         .route("/v1/bodies/{body_id}/map.png", get(watch::map_png))
         .route("/v1/bodies/{body_id}/zones", get(watch::zones))
         .route("/v1/bodies/{body_id}/say", post(watch::say))
+        .route("/v1/bodies/{body_id}/route", post(advice::route))
+        .route("/v1/outcomes", get(advice::outcomes))
         .route("/v1/checkpoint", get(witness::checkpoint))
         .route("/v1/attestation", get(witness::attestation))
         .route("/openapi.json", get(async || axum::Json(openapi::document())))
@@ -173,4 +177,23 @@ fn raise_open_file_limit() {
 /// Runs work that may wait for the disk or take long, off the thread that answers stops.
 async fn aside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Answer<T> {
     Ok(tokio::task::spawn_blocking(work).await.map_err(crate::core::shutting_down)?)
+}
+
+/// Starts long work once it has its turn, behind everything else that the daemon does.
+async fn in_turn(turns: &'static Semaphore, work: impl FnOnce() + Send + 'static) -> Answer<()> {
+    let turn = turns.acquire().await.map_err(crate::core::shutting_down)?;
+    let started = crate::in_background("background", move || {
+        work();
+        drop(turn);
+    });
+    Ok(started.map_err(|error| code::OVERLOADED.because(error.to_string()))?)
+}
+
+async fn in_turn_with_answer<T: Send + 'static>(
+    turns: &'static Semaphore,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Answer<T> {
+    let (answer, answered) = oneshot::channel();
+    in_turn(turns, move || drop(answer.send(work()))).await?;
+    Ok(answered.await.map_err(crate::core::shutting_down)?)
 }

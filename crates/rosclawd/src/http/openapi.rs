@@ -4,8 +4,8 @@ use super::actions::Options;
 use super::audit::{ReceiptPage, Selection, Story, StoryQuery, Verdict};
 use super::watch::{ReceiptQuery, UpdateQuery};
 use contracts::api::{
-    ActionView, CapabilityInfo, Challenge, Status, StopAnswer, StopRequest, Update, Utterance,
-    ZoneOutline,
+    ActionView, CapabilityInfo, Challenge, Route, RouteQuery, Status, StopAnswer, StopRequest,
+    Update, Utterance, ZoneOutline,
 };
 use contracts::{Envelope, Receipt};
 use serde_json::Value;
@@ -72,6 +72,10 @@ pub fn document() -> Value {
     api.add("POST /v1/bodies/{body_id}/say", "Publish a reply on /robot_say")
         .takes::<Utterance>()
         .gives_nothing("202", "Passed on, where the body's settings relay chat");
+    let route = api.add("POST /v1/bodies/{body_id}/route", "Find a way on the map");
+    route.takes::<RouteQuery>().gives::<Route>("200", JSON, "The way; nothing moves");
+    let outcomes = api.add("GET /v1/outcomes", "Catch up on every receipt that is not CHECKED");
+    outcomes.query::<super::advice::Cursor>().gives::<Vec<Receipt>>("200", JSON, "Oldest first");
     api.add("GET /v1/checkpoint", "Get the ledger's latest checkpoint").gives::<Value>(
         "200",
         JSON,
