@@ -52,7 +52,10 @@ fn replay_judges_a_recorded_episode_again() {
     assert_ends(&site.submit(&of_nothing), "BLOCKED EPISODE_UNAVAILABLE");
 
     // A well-formed episode of the same command, but not the one that the ledger vouches for.
-    let episodes = || files_under(&site.path("practice/sessions"));
+    let episodes = || {
+        let files = files_under(&site.path("practice/sessions")).into_iter();
+        Vec::from_iter(files.filter(|file| file.ends_with("episode.mcap")))
+    };
     let [first] = &episodes()[..] else { panic!("{:?}", episodes()) };
     let second = site.submit(&go_to(CHARGER));
     let of_second = with(replay(CHARGER), "/replay_of", second["action_id"].clone());

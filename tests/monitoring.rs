@@ -14,7 +14,9 @@ fn routes_in(folder: &Path) -> BTreeSet<String> {
             routes.extend(routes_in(&path));
         } else if !path.ends_with("console.rs") {
             for call in std::fs::read_to_string(path).unwrap().split(".route(").skip(1) {
-                let (route, handlers) = call.trim_start()[1..].split_once('"').unwrap();
+                // A map has a method of the same name.
+                let Some(call) = call.trim_start().strip_prefix('"') else { continue };
+                let (route, handlers) = call.split_once('"').unwrap();
                 let mut depth = 0;
                 let outermost = handlers.chars().map_while(|c| {
                     depth += i32::from(c == '(') - i32::from(c == ')');
