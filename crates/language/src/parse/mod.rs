@@ -6,6 +6,7 @@ mod order;
 mod phrases;
 mod remarks;
 mod revise;
+mod small_talk;
 mod split;
 mod statement;
 mod steps;
@@ -27,7 +28,7 @@ pub(crate) fn command(
             || token.value == shade::SLIGHT && !words![Number, Length, Angle].has(token.word)
     };
     let (tokens, mention) = remarks::set_aside(tokens)?;
-    if tokens.iter().all(idle) {
+    if tokens.iter().all(idle) || small_talk::is_small_talk(text, &tokens) {
         return None;
     }
     let escorts_from = mention
