@@ -2,6 +2,7 @@
 
 pub mod host;
 
+use crate::sites::{up, write_room};
 use crate::support::*;
 use host::{Host, Over};
 use serde_json::{Value, json};
@@ -59,6 +60,17 @@ fn drives_and_reports(over: Over) {
 cases! { drives_and_reports:
     stdio_drives_and_reports(Over::Stdio);
     http_drives_and_reports(Over::Http);
+}
+
+#[test]
+fn the_map_shows_and_lists_the_zones() {
+    let mut site = Site::empty();
+    up(&mut site, &["--site", "office"]);
+    let map = Host::connect(&site, Over::Stdio).call("rosclaw_get_map", json!({}));
+    let zone = &map["zones"][0];
+    assert_eq!([&zone["name"], &zone["kind"]], ["server_room", "keep_out"], "{map:#}");
+    assert!(zone["pixels"]["left"].as_u64() < zone["pixels"]["right"].as_u64(), "{zone}");
+    assert_told(&map, false, "keep-out");
 }
 
 fn ends_its_trip(over: Over, leave: fn(&mut Host, u64), ending: &str) {
@@ -185,13 +197,22 @@ fn real_waits_for_the_operator_and_an_emergency_stop_stays_latched() {
 }
 
 fn refuses_a_place_of_another_map(over: Over) {
-    let site = Site::chatting(&[]);
-    let place = "[places.door]\nnames = ['door']\nx = -1.2\ny = -0.5\n";
-    site.write("semantic-places.toml", &format!("{place}map = '{}'\n", "0".repeat(64)));
+    let mut site = Site::empty();
+    write_room(&site);
+    site.write("semantic-places.toml", "[places.written]\nnames = ['written']\nx = 31\ny = 42\n");
+    up(&mut site, &["--map", "room.yaml"]);
+    site.run(&["say", "call this the door"]).ok();
+    let yaml = std::fs::read_to_string(site.path("room.yaml")).unwrap();
+    site.write("room.yaml", &yaml.replace("[30, 40,", "[29.98, 40,"));
+    up(&mut site, &[]);
+
     let mut host = Host::connect(&site, over);
-    assert_eq!(host.call("rosclaw_list_places", json!({}))["places"][0]["from_another_map"], true);
-    assert_told(&host.call(GO, json!({"place": "door"})), true, "another map");
-    site.sim().assert_never_commanded();
+    let listed = host.call("rosclaw_list_places", json!({}));
+    for (index, place) in ["written", "door"].into_iter().enumerate() {
+        assert_told(&host.call(GO, json!({"place": place})), true, "another map");
+        assert_eq!(listed["places"][index]["from_another_map"], true);
+    }
+    assert_eq!(site.receipts(), [Value::Null; 0]);
 }
 
 cases! { refuses_a_place_of_another_map:

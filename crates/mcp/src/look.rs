@@ -7,7 +7,7 @@ use crate::places::{MAX_SHOWN, is_from_another_map, spoken_names};
 use crate::reply::{Answer, Reply, sentence, setting};
 use crate::server::{Server, choose, named, read};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use contracts::api::{BodyStatus, MapInfo, Phase};
+use contracts::api::{BodyStatus, MapInfo, Phase, ZoneOutline};
 use contracts::{Command, Problem, code};
 use rmcp::model::{ContentBlock, JsonObject};
 use serde::Deserialize;
@@ -107,15 +107,32 @@ pub async fn map(server: &Server, fields: JsonObject) -> Answer {
     let status = server.client.status().await?;
     let body = choose(&status.bodies, body_id.as_deref(), |body| body.map.is_some())?.clone();
     let map = body.map.clone().ok_or(code::NO_MAP.because("The body has no map."))?;
-    let (png, places) = (server.client.map_png(&body.body_id).await?, all_places(server).await?);
+    let (client, id) = (&server.client, &body.body_id);
+    let (png, zones) = tokio::try_join!(client.map_png(id), client.zones(id))?;
+    let places = all_places(server).await?;
     // Off the thread that passes stops on.
-    let drawn = tokio::task::spawn_blocking(move || draw(&png, &map, &body, &places)).await;
+    let drawn = tokio::task::spawn_blocking(move || draw(&png, &map, &body, &places, &zones)).await;
     let drawn = drawn.map_err(anyhow::Error::from).and_then(|drawn| drawn);
     Ok(drawn.map_err(|error| code::NO_MAP.because(format!("The map cannot be drawn: {error}")))?)
 }
 
-fn draw(png: &[u8], map: &MapInfo, body: &BodyStatus, places: &[Place]) -> anyhow::Result<Reply> {
+fn draw(
+    png: &[u8],
+    map: &MapInfo,
+    body: &BodyStatus,
+    places: &[Place],
+    zones: &[ZoneOutline],
+) -> anyhow::Result<Reply> {
     let mut picture = Picture::of_map(png, map)?;
+    let mark_zone = |zone: &ZoneOutline| {
+        let ZoneOutline { name, kind, speed_mps, speed_percent, .. } = zone;
+        json!({
+            "name": name, "kind": kind, "speed_mps": speed_mps, "speed_percent": speed_percent,
+            "pixels": picture.mark_zone(zone),
+        })
+    };
+    let mut zones: Vec<_> = zones.iter().map(mark_zone).collect();
+    zones.truncate(MAX_SHOWN);
     let pose = body.condition.pose;
     pose.into_iter().for_each(|pose| picture.mark_robot(pose, body.radius_m));
     let mut marks = Vec::new();
@@ -133,7 +150,8 @@ fn draw(png: &[u8], map: &MapInfo, body: &BodyStatus, places: &[Place]) -> anyho
     let summary = format!(
         "{}\nThe image has {width} by {height} pixels of {metres_per_pixel:.5} m. In the map \
          frame, its top left corner and its rightward direction are {top_left}; at 0 rad, +x is \
-         right and +y is up. White is free, black occupied and grey unknown. The robot is the \
+         right and +y is up. White is free, black occupied and grey unknown. Pink is a \
+         keep-out zone, yellow a speed zone, and orange both. The robot is the \
          blue disc, with a line for its heading. Numbered red dots mark {} of {} places.",
         describe(body),
         marks.len(),
@@ -141,7 +159,7 @@ fn draw(png: &[u8], map: &MapInfo, body: &BodyStatus, places: &[Place]) -> anyho
     );
     let facts = json!({
         "body_id": body.body_id, "mode": body.mode, "width_px": width, "height_px": height,
-        "metres_per_pixel": metres_per_pixel, "top_left": top_left, "places": marks,
+        "metres_per_pixel": metres_per_pixel, "top_left": top_left, "places": marks, "zones": zones,
         "robot": pose.map(|pose| json!({"pose": pose, "pixel": picture.pixel(pose)})),
     });
     let mut reply = Reply::new(summary, facts);

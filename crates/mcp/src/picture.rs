@@ -1,8 +1,9 @@
 //! The map as a picture that a model can read: cropped, scaled and marked.
 
 use contracts::Pose;
-use contracts::api::MapInfo;
+use contracts::api::{MapInfo, ZoneKind, ZoneOutline};
 use image::{GrayImage, ImageFormat, ImageResult, Rgb, RgbImage};
+use serde::Serialize;
 use std::io::Cursor;
 
 /// Vision models shrink larger images, which would falsify the scale that we state.
@@ -11,6 +12,8 @@ const MARGIN_CELLS: u32 = 10;
 const UNKNOWN: u8 = 205;
 const ROBOT: Rgb<u8> = Rgb([0, 90, 255]);
 const PLACE: Rgb<u8> = Rgb([220, 0, 0]);
+const KEEP_OUT: Rgb<u8> = Rgb([255, 170, 220]);
+const SLOW: Rgb<u8> = Rgb([255, 230, 110]);
 /// Three dots by five, row after row.
 const DIGITS: [u16; 10] =
     [0o75557, 0o26227, 0o71747, 0o71717, 0o55711, 0o74717, 0o74757, 0o71111, 0o75757, 0o75717];
@@ -21,6 +24,15 @@ pub struct Picture {
     pub metres_per_pixel: f64,
     /// In the map frame. The heading is that of the image's rows, left to right.
     pub top_left: Pose,
+}
+
+/// The outermost columns and rows of something drawn.
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Extent {
+    left: u32,
+    top: u32,
+    right: u32,
+    bottom: u32,
 }
 
 impl Picture {
@@ -50,11 +62,49 @@ impl Picture {
 
     /// Column and row, if the pose is in the picture.
     pub fn pixel(&self, pose: Pose) -> Option<[i64; 2]> {
-        let local = self.top_left.relative(pose);
-        let [x, y] = [local.x, -local.y].map(|metres| (metres / self.metres_per_pixel).floor());
+        let [x, y] = self.project(pose).map(f64::floor);
         let within = |at: f64, size: u32| (0.0..f64::from(size)).contains(&at);
         (within(x, self.image.width()) && within(y, self.image.height()))
             .then_some([x as i64, y as i64])
+    }
+
+    fn project(&self, pose: Pose) -> [f64; 2] {
+        let local = self.top_left.relative(pose);
+        [local.x, -local.y].map(|metres| metres / self.metres_per_pixel)
+    }
+
+    /// Tints the zone, so that walls show through it. `None` if it is outside the picture.
+    pub fn mark_zone(&mut self, zone: &ZoneOutline) -> Option<Extent> {
+        let tint = if zone.kind == ZoneKind::KeepOut { KEEP_OUT } else { SLOW };
+        let mut extent: Option<Extent> = None;
+        for (y, crossings) in (0..).zip(self.crossings(&zone.polygons)) {
+            for [from, to] in crossings.as_chunks().0 {
+                // Outwards, so that a thin zone survives shrinking.
+                for x in from.floor() as u32..(to.ceil() as u32).min(self.image.width()) {
+                    let Rgb(shade) = self.image[(x, y)];
+                    self.image[(x, y)] = Rgb([0, 1, 2].map(|part| shade[part].min(tint[part])));
+                    let it = extent.get_or_insert(Extent { left: x, top: y, right: x, bottom: y });
+                    (it.left, it.right, it.bottom) = (it.left.min(x), it.right.max(x), y);
+                }
+            }
+        }
+        extent
+    }
+
+    /// For each row, the columns at which the loops cross its middle, from left to right.
+    fn crossings(&self, loops: &[Vec<[f64; 2]>]) -> Vec<Vec<f64>> {
+        let mut rows = vec![Vec::new(); self.image.height() as usize];
+        for corners in loops {
+            let corners = corners.iter().map(|&[x, y]| self.project(Pose::new(x, y, 0.0)));
+            for ([x1, y1], [x2, y2]) in corners.clone().zip(corners.cycle().skip(1)) {
+                let [first, end] = [y1.min(y2), y1.max(y2)].map(|y| (y - 0.5).ceil() as usize);
+                for (y, row) in rows.iter_mut().enumerate().take(end).skip(first) {
+                    row.push(x1 + (x2 - x1) * (y as f64 + 0.5 - y1) / (y2 - y1));
+                }
+            }
+        }
+        rows.iter_mut().for_each(|row| row.sort_by(f64::total_cmp));
+        rows
     }
 
     pub fn mark_place(&mut self, pose: Pose, number: usize) {
@@ -135,5 +185,26 @@ mod tests {
             .map(|(at_x, at_y, _)| (x - i64::from(at_x)).abs().max((y - i64::from(at_y)).abs()));
         assert!(matches!(misses.collect::<Vec<_>>()[..], [0 | 1]));
         assert_eq!(picture.pixel(origin.compose(Pose::new(-1.0, 0.0, 0.0))), None);
+    }
+
+    #[test]
+    fn a_zone_is_tinted_up_to_the_edge_but_not_in_its_hole_nor_over_a_wall() {
+        let (white, black) = (Rgb([255; 3]), Rgb([0; 3]));
+        let image = RgbImage::from_fn(10, 10, |x, _| if x == 0 { black } else { white });
+        let mut picture =
+            Picture { image, metres_per_pixel: 1.0, top_left: Pose::new(0.0, 10.0, 0.0) };
+        let square = |low, high| vec![[low, low], [high, low], [high, high], [low, high]];
+        let zone = |polygons| ZoneOutline {
+            name: String::new(),
+            kind: ZoneKind::KeepOut,
+            speed_mps: None,
+            speed_percent: None,
+            polygons,
+        };
+        let extent = picture.mark_zone(&zone(vec![square(-3.0, 6.0), square(2.0, 4.0)]));
+        assert_eq!(extent, Some(Extent { left: 0, top: 4, right: 5, bottom: 9 }));
+        let row = [0, 1, 2, 4, 6].map(|x| picture.image[(x, 7)]);
+        assert_eq!(row, [black, KEEP_OUT, white, KEEP_OUT, white]);
+        assert_eq!(picture.mark_zone(&zone(vec![square(20.0, 30.0)])), None);
     }
 }

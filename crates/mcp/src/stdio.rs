@@ -8,40 +8,22 @@ use futures_util::FutureExt;
 use rmcp::service::{RxJsonRpcMessage, ServerInitializeError, TxJsonRpcMessage};
 use rmcp::transport::{Transport, async_rw::AsyncRwTransport};
 use rmcp::{RoleServer, ServiceExt};
-use site::Place;
-use std::{io::ErrorKind, path::Path, sync::Arc};
 use tokio::sync::watch;
 
 /// Serves until standard input ends or `shutdown` does, and cancels what still runs.
-pub async fn serve_stdio(home: &Home, shutdown: impl Future + Send + 'static) -> Result<()> {
+pub async fn serve_stdio(
+    home: &Home,
+    places: PlaceSource,
+    shutdown: impl Future + Send + 'static,
+) -> Result<()> {
     let closing = watch::Sender::new(false);
     let signalled = closing.clone();
     tokio::spawn(shutdown.map(move |_| signalled.send_replace(true)));
-    let server =
-        Server::new(client::Client::new(home, CALLER)?, from_file(home), closing.subscribe());
+    let server = Server::new(client::Client::new(home, CALLER)?, places, closing.subscribe());
     let inner = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout());
     match server.announcing_changes().serve(Watched { inner, closing }).await {
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         running => Ok(running?.waiting().await.map(drop)?),
-    }
-}
-
-fn from_file(home: &Home) -> PlaceSource {
-    let path = home.places();
-    Arc::new(move || {
-        let path = path.clone();
-        let loading = tokio::task::spawn_blocking(move || load(&path));
-        loading.map(|loaded| loaded.map_err(|error| error.to_string())?).boxed()
-    })
-}
-
-fn load(path: &Path) -> Result<Arc<[Place]>, String> {
-    match site::Places::load(path) {
-        Ok(places) => Ok(places.iter().cloned().collect()),
-        Err(site::SiteError::Read { cause, .. }) if cause.kind() == ErrorKind::NotFound => {
-            Ok(Arc::default())
-        }
-        Err(error) => Err(error.to_string()),
     }
 }
 

@@ -7,14 +7,23 @@ use contracts::{Home, Pose};
 use serde::{Deserialize, Serialize};
 use site::{Place, Places, SiteError};
 use std::collections::{BTreeMap, HashMap};
-use std::{fs, io};
+use std::fs;
+use std::io::ErrorKind::{NotFound, PermissionDenied};
 
 const FORMAT: u32 = 1;
 
-#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Seen {
     format: u32,
     poses_by_map: BTreeMap<String, Vec<Pose>>,
+}
+
+/// For programs other than agentd. A home without the file has no places.
+pub fn look(home: &Home) -> Result<Vec<Place>, SiteError> {
+    match load(home, None) {
+        Err(SiteError::Read { cause, .. }) if cause.kind() == NotFound => Ok(Vec::new()),
+        loaded => loaded,
+    }
 }
 
 /// The home's places, each with its map if that is known. With `present_map`, the rest take it.
@@ -23,9 +32,9 @@ pub fn load(home: &Home, present_map: Option<&str>) -> Result<Vec<Place>, SiteEr
     let path = home.agent().join("places-seen.json");
     let unusable = |problem: String| SiteError::File { path: path.clone(), problem };
     let before: Seen = match fs::read(&path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            Seen { format: FORMAT, ..Seen::default() }
-        }
+        Err(error) if error.kind() == NotFound => Seen::default(),
+        // `agent/` is closed to other users, who get only what the places file itself says.
+        Err(error) if error.kind() == PermissionDenied && present_map.is_none() => Seen::default(),
         Err(error) => return Err(unusable(error.to_string())),
         Ok(bytes) => serde_json::from_slice(&bytes)
             .ok()

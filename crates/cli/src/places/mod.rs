@@ -83,7 +83,9 @@ pub fn run(args: Args, context: &Context) -> Result<bool> {
         Command::Delete { place } => ("Deleted", Edit::Delete { place }, nobody),
         Command::Bind { mut places, all, whose } => {
             if all {
-                places.extend(load(context)?.into_iter().map(|place| place.id));
+                places.extend(
+                    places::first_seen::look(&context.home)?.into_iter().map(|place| place.id),
+                );
             }
             ("Bound", Edit::Bind { places }, whose)
         }
@@ -100,13 +102,9 @@ pub fn run(args: Args, context: &Context) -> Result<bool> {
     Ok(true)
 }
 
-fn load(context: &Context) -> Result<Vec<Place>> {
-    let exists = context.home.places().try_exists()?;
-    Ok(if exists { places::first_seen::load(&context.home, None)? } else { Vec::new() })
-}
-
 fn list(context: &Context, whose: &Whose) -> Result<bool> {
-    let (places, robot) = (load(context)?, standpoint(context, whose.body.as_deref())?);
+    let (places, robot) =
+        (places::first_seen::look(&context.home)?, standpoint(context, whose.body.as_deref())?);
     let map = robot.and_then(|robot| robot.map);
     let row = |place: &Place| {
         let elsewhere = map.as_ref().is_some_and(|map| !place.holds_on(&map.digest));
@@ -134,9 +132,9 @@ fn standpoint(context: &Context, body_id: Option<&str>) -> Result<Option<Standpo
         status => status?.bodies,
     };
     let body = bodies.iter().find(|body| body_id.is_none_or(|id| id == body.body_id));
-    Ok(Some(
-        body.with_context(|| format!("there is no body {:?}", body_id.unwrap_or_default()))?.into(),
-    ))
+    let body =
+        body.with_context(|| format!("there is no body {:?}", body_id.unwrap_or_default()))?;
+    Ok(Some(body.into()))
 }
 
 fn parse_pose(text: &str) -> Result<Pose, &'static str> {
