@@ -57,12 +57,11 @@ pub fn agentd(home: &Home, models: &[Url], bridge_ports: &[u16]) -> Result<Confi
     Ok(confinement)
 }
 
-/// The keeper replaces one file, so it needs that file's whole folder.
+/// The keeper replaces one file, so it needs that file's folder, and a rule covers all beneath it.
 pub fn keeper(home: &Home) -> Result<()> {
     let linked_to = home.places().canonicalize().ok();
     let folder = linked_to.as_deref().and_then(|file| file.parent()).unwrap_or(home.root());
-    let (read, write) = (vec![home.root().into()], vec![folder.into(), home.agent()]);
-    restrict(Allowed { read, write, ..Allowed::default() }).map(drop)
+    restrict(Allowed { write: vec![folder.into(), home.agent()], ..Allowed::default() }).map(drop)
 }
 
 fn unconfined(why: &str) -> Confinement {
@@ -156,5 +155,28 @@ mod tests {
             assert_eq!(denied(TcpStream::connect(other).err()), report.network);
         };
         std::thread::spawn(confined).join().unwrap();
+    }
+
+    #[test]
+    fn a_keeper_whose_file_has_a_folder_of_its_own_reaches_nothing_else_in_the_home() {
+        let folder = tempfile::tempdir().unwrap();
+        let (home, own) = (Home::new(folder.path()), folder.path().join("places"));
+        for made in [home.agent(), home.daemon(), own.clone()] {
+            fs::create_dir(made).unwrap();
+        }
+        fs::write(home.operator_token(), "secret").unwrap();
+        fs::write(own.join("places.toml"), site::DEFAULT_PLACES).unwrap();
+        std::os::unix::fs::symlink("places/places.toml", home.places()).unwrap();
+
+        let confined = move || {
+            keeper(&home).unwrap();
+            let edit = places::Edit::Delete { place: "charger".into() };
+            places::edit(&home.places(), &edit, &Default::default()).unwrap();
+            places::first_seen::load(&home, Some("a map")).unwrap();
+            [fs::read(home.operator_token()).is_err(), fs::write(home.settings(), "").is_err()]
+        };
+        let denied = std::thread::spawn(confined).join().unwrap();
+        let has_landlock = std::thread::spawn(|| restrict(Allowed::default()).unwrap().files);
+        assert_eq!(denied, [has_landlock.join().unwrap(); 2]);
     }
 }
