@@ -72,3 +72,12 @@ cases! { ends_with_rosclawd:
     a_worker_ends_when_rosclawd_is_killed(WORKER, Signal::KILL);
     one_that_lingers_is_ended_by_a_shutdown(&format!("{WORKER}\nsleep 100\n"), Signal::TERM);
 }
+
+#[test]
+fn a_grant_that_names_no_body_is_for_the_only_base() {
+    let mut site = scripted(WORKER);
+    site.write("rosclaw.toml", "[bodies.arm]\nworker = 'mine'\n[bodies.base]");
+    site.start(&["rosclawd"]);
+    let desk = site.run(&["grant", "--caller", "fleet", "--json"]).ok().json();
+    assert_eq!(desk["grants"][0]["bodies"], json!(["base"]));
+}

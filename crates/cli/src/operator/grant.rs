@@ -14,7 +14,7 @@ pub struct Args {
     /// The user that the caller runs as [default: yours]
     #[arg(long)]
     uid: Option<u32>,
-    /// May be repeated [default: the only body]
+    /// May be repeated [default: the only base]
     #[arg(long = "body", value_name = "ID")]
     bodies: Vec<String>,
     /// May be repeated
@@ -48,10 +48,8 @@ fn parse_duration(text: &str) -> Result<Duration> {
 
 impl Args {
     pub fn into_grant(mut self, desk: &Desk) -> Result<Grant> {
-        match (&self.bodies[..], &desk.status.bodies[..]) {
-            ([], [only]) => self.bodies.push(only.body_id.clone()),
-            ([], _) => bail!("there are several bodies; name each with --body"),
-            _ => {}
+        if self.bodies.is_empty() {
+            self.bodies.push(super::usual_body(desk)?);
         }
         let uid = self.uid.unwrap_or(rustix::process::geteuid().as_raw());
         Ok(Grant {

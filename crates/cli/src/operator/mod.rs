@@ -7,7 +7,7 @@ mod roster;
 pub use credential::Credential;
 
 use crate::context::{Context, block_on};
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 use contracts::operator::{Desk, Order, Pending};
 use contracts::{Pose, printable};
 
@@ -56,7 +56,7 @@ pub enum Command {
         y: f64,
         /// Radians
         yaw: f64,
-        /// [default: the only body]
+        /// [default: the only base]
         #[arg(long, value_name = "ID")]
         body: Option<String>,
         #[command(flatten)]
@@ -116,10 +116,7 @@ pub fn run(command: Command, context: &Context) -> Result<bool> {
             context,
             "The pose was sent; `rosclaw status` shows whether it took.",
             |desk| {
-                let bases: Vec<_> = desk.status.bodies.iter().filter(|it| !it.worker).collect();
-                let only = (bases.len() == 1).then(|| bases[0].body_id.clone());
-                let body_id =
-                    body.or(only).context("there are several bodies; name one with --body")?;
+                let body_id = body.map_or_else(|| usual_body(desk), Ok)?;
                 Ok(Order::SetPose { body_id, pose: Pose::new(x, y, yaw) })
             },
         ),
@@ -150,6 +147,15 @@ pub fn give(
     context.print(&desk, || done.into()).map(|()| true)
 }
 
+/// The only body, or else the only base: `rosclaw up` adds an arm unasked.
+fn usual_body(desk: &Desk) -> Result<String> {
+    let bodies = &desk.status.bodies;
+    match Vec::from_iter(bodies.iter().filter(|it| bodies.len() == 1 || !it.worker))[..] {
+        [only] => Ok(only.body_id.clone()),
+        _ => bail!("there are several bodies; say which with --body"),
+    }
+}
+
 fn describe(desk: &Desk) -> String {
     let mut lines: Vec<_> = desk.pending.iter().map(describe_pending).collect();
     if lines.is_empty() {
@@ -163,8 +169,28 @@ fn describe(desk: &Desk) -> String {
 fn describe_pending(pending: &Pending) -> String {
     let Pending { envelope, caller, expires_at, .. } = pending;
     let (id, body, mode) = (&envelope.action_id, &envelope.body_id, envelope.execution_mode);
-    let heading =
-        printable(&format!("{id:?}: {caller} asks, until {expires_at}, that {body} in {mode}:"));
-    let steps = pending.commands.iter().zip(1..).map(|(command, n)| format!("\n  {n}. {command}"));
-    heading + &steps.collect::<String>()
+    let heading = format!("{id:?}: {caller} asks, until {expires_at}, that {body} in {mode}:");
+    let steps = pending.commands.iter().zip(1..).map(|(command, n)| format!("  {n}. {command}"));
+    Vec::from_iter([heading].into_iter().chain(steps).map(|line| printable(&line))).join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use contracts::Command;
+    use serde_json::json;
+
+    #[test]
+    fn a_callers_arguments_cannot_redraw_the_terminal_of_the_operator_who_approves() {
+        let arguments = json!({"label": "\u{9b}2J\u{202e}"});
+        let pending = json!({
+            "envelope": {
+                "action_id": "a", "body_id": "b", "capability_id": "sign.show",
+                "execution_mode": "REAL", "arguments": arguments,
+            },
+            "envelope_hash": "", "caller": {"name": "c", "uid": 1}, "expires_at": 0,
+            "commands": [Command::perform("sign.show", &arguments, None)],
+        });
+        let shown = super::describe_pending(&serde_json::from_value(pending).unwrap());
+        assert!(shown.is_ascii() && shown.lines().count() == 2, "{shown:?}");
+    }
 }
