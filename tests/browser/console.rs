@@ -138,3 +138,19 @@ fn a_simulated_home_logs_in_by_its_link_and_sets_a_pose_on_the_map() {
         pose["x"].as_f64().is_some_and(|believed| (believed - x).abs() < 0.05)
     });
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_drag_on_the_map_goes_to_the_one_form_that_is_open() {
+    let site = Site::daemon(&[]);
+    let page = Browser::open(&console_link(&site));
+    page.sees(".scale", " m");
+    page.click(".new-grant");
+    page.sees("#grants output", "Anywhere");
+    page.click(".set-pose");
+    page.sees_no("#grants form");
+    page.click(".new-grant");
+    page.sees_no(".placing");
+    page.press(".map", &[[0, 0], [30, 30], [70, 70]]);
+    page.sees("#grants output", "–");
+}

@@ -5,16 +5,15 @@ import { toast } from "/shared/frame.js";
 import { t } from "/shared/language.js";
 import { drawRobot } from "/shared/map/marks.js";
 import { activity, commandText, degrees, metres, modeBadge, poseText } from "/shared/words.js";
-import { order, scene, watch } from "./desk.js";
+import { lendMap, order, scene, watch } from "./desk.js";
 
 /** @import {Body, Pose} from "/shared/types.js" */
 
-/** @type {{body_id: string, pose: () => Pose, close: () => void} | null} */
+/** @type {{body_id: string, pose: () => Pose} | null} */
 let placing = null;
 
 /** @param {string} body_id */
 function place(body_id) {
-  placing?.close();
   scene.choose(body_id);
   const { view } = scene;
   const [x, y, heading] = ["x", "y", "heading"].map((name) =>
@@ -37,12 +36,16 @@ function place(body_id) {
     heading.value = ((to.yaw * 180) / Math.PI).toFixed(0);
     view.redraw();
   };
-  const earlier = { onTap: view.onTap, onDrag: view.onDrag };
-  const close = () => {
-    placing = null;
-    prompt.remove();
-    Object.assign(view, earlier).redraw();
-  };
+  const close = lendMap(
+    {
+      onTap: (at) => show({ ...at, yaw: pose().yaw || 0 }),
+      onDrag: (from, to) => show({ ...from, yaw: Math.atan2(to.y - from.y, to.x - from.x) }),
+    },
+    () => {
+      placing = null;
+      prompt.remove();
+    },
+  );
   const send = async () => {
     if (!(await order({ do: "set_pose", body_id, pose: pose() }))) return;
     toast(
@@ -79,9 +82,7 @@ function place(body_id) {
       el("button", "primary", t("Set the pose", "设定位姿")),
     ),
   );
-  view.onTap = (at) => show({ ...at, yaw: pose().yaw || 0 });
-  view.onDrag = (from, to) => show({ ...from, yaw: Math.atan2(to.y - from.y, to.x - from.x) });
-  placing = { body_id, pose, close };
+  placing = { body_id, pose };
   document.getElementById(`body-${body_id}`)?.append(prompt);
   prompt.scrollIntoView({ block: "nearest" });
   x.focus();

@@ -77,3 +77,27 @@ export async function order(content) {
     refresh();
   }
 }
+
+/** @type {(() => void) | null} */
+let closeForm = null;
+
+/**
+ * Lends the map's taps and drags to one form, and closes the form that had them.
+ * Returns how to close the new one.
+ * @param {Partial<Pick<typeof scene.view, "onTap" | "onDrag">>} gestures
+ * @param {() => void} onClose
+ */
+export function lendMap(gestures, onClose) {
+  closeForm?.();
+  const { view } = scene;
+  const usual = { onTap: view.onTap, onDrag: view.onDrag };
+  const close = () => {
+    if (closeForm !== close) return;
+    closeForm = null;
+    onClose();
+    Object.assign(view, usual).redraw();
+  };
+  closeForm = close;
+  Object.assign(view, gestures);
+  return close;
+}

@@ -5,7 +5,7 @@ import { toast } from "/shared/frame.js";
 import { t } from "/shared/language.js";
 import { causeOf } from "/shared/net.js";
 import { callerText, pointText, timeText } from "/shared/words.js";
-import { api, order, scene, watch } from "./desk.js";
+import { api, lendMap, order, scene, watch } from "./desk.js";
 
 /** @import {Caller, Point} from "/shared/types.js" */
 /** @import {Area, Grant} from "./desk.js" */
@@ -72,9 +72,9 @@ function choices(legend, values) {
 /**
  * @param {{caller: Caller, capabilities: string[]}} suggested
  * @param {{area: Area | null}} draft
- * @param {() => void} close
+ * @param {() => void} onClose
  */
-function grantForm({ caller, capabilities }, draft, close) {
+function grantForm({ caller, capabilities }, draft, onClose) {
   /** @type {(name: string, value: number, min: string, max?: string) => HTMLInputElement} */
   const number = (name, value, min, max = "") =>
     el("input", { name, type: "number", value: String(value), min, max, required: true });
@@ -87,11 +87,13 @@ function grantForm({ caller, capabilities }, draft, close) {
   );
   const allowed = choices(t("May use", "可用能力"), capabilities);
   const area = el("output", "", areaText(null));
-  scene.view.onDrag = (from, to) => {
+  /** @type {(from: Point, to: Point) => void} */
+  const onDrag = (from, to) => {
     draft.area = spanning(from, to);
     area.value = areaText(draft.area);
     scene.view.redraw();
   };
+  const close = lendMap({ onDrag }, onClose);
   const grant = async () => {
     const granted = await order({
       do: "grant",
@@ -149,14 +151,13 @@ export function grantsPanel() {
   /** @type {{area: Area | null}} */
   const draft = { area: null };
   const [list, editor] = [el("ul", "stack"), el("div", "")];
-  const close = () => {
-    [draft.area, scene.view.onDrag, add.disabled] = [null, null, false];
+  const onClose = () => {
+    [draft.area, add.disabled] = [null, false];
     editor.replaceChildren();
-    scene.view.redraw();
   };
   const open = async () => {
     try {
-      editor.replaceChildren(grantForm(await suggest(), draft, close));
+      editor.replaceChildren(grantForm(await suggest(), draft, onClose));
       add.disabled = true;
       editor.querySelector("input")?.focus();
     } catch (error) {
