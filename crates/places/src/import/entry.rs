@@ -142,13 +142,21 @@ impl Entry {
         }
         let typed =
             text.trim_start_matches('\'').chars().map(narrow).collect::<String>().to_lowercase();
-        let could_be_thousands = typed.split_once(',').is_some_and(|(whole, part)| {
-            whole.trim_start_matches('-') != "0"
-                && part.chars().take_while(char::is_ascii_digit).count() == 3
-        });
-        if could_be_thousands && !self.decimal_comma {
+        let could_be_thousands = |mark| {
+            typed.split_once(mark).is_some_and(|(whole, part)| {
+                whole.trim_start_matches('-') != "0"
+                    && part.chars().take_while(char::is_ascii_digit).count() == 3
+            })
+        };
+        // Where the comma is decimal, "1.250" millimetres may be 1250 of them.
+        let in_millimetres = *unit == Some(Unit::PerMetre(1000.0)) || typed.ends_with("mm");
+        let doubtful = match self.decimal_comma {
+            true => (in_millimetres && could_be_thousands('.')).then_some("point"),
+            false => could_be_thousands(',').then_some("comma"),
+        };
+        if let Some(mark) = doubtful {
             return Err(format!(
-                "{name} is {text:?}, whose comma could be read two ways; write it without one"
+                "{name} is {text:?}, whose {mark} could be read two ways; write it without one"
             ));
         }
         let typed = typed.replace(',', ".");

@@ -87,8 +87,7 @@ struct Merger<'a> {
 
 impl Merger<'_> {
     fn row(&mut self, place: &Candidate) -> Row {
-        let off_map = || self.robot.is_off_map(place.pose).then(|| "off the robot's map".into());
-        let warning = off_map();
+        let warning = self.robot.is_off_map(place.pose).then(|| "off the robot's map".into());
         let (outcome, note) = match self.take(place) {
             Ok(outcome) => (outcome, warning),
             Err(why) => (Outcome::Refused, Some(why)),

@@ -53,6 +53,7 @@ fn a_doubtful_table_names_the_line_and_the_cause() {
             "line 5: the heading 90 is more than a full turn",
         ),
         ("name,x,y\na,\"1,234\",2", "two ways"),
+        ("name;x (mm);y (mm)\na;1.250;0,5", "point could be read two ways"),
         ("name,x,y\na,1,5,2,5", "line 2 has more cells"),
         ("name,x,y\na,1,", "both x and y"),
         ("name,x,y\na,#REF!,2", "\"#REF!\", which is not a number"),
