@@ -12,7 +12,8 @@ MAGIC = 0x67676D6C
 SHAPE = """vocab_size max_source_positions d_model encoder_attention_heads encoder_layers
 max_target_positions d_model decoder_attention_heads decoder_layers num_mel_bins"""
 # Applied in this order.
-RENAMES = """model.= layers=blocks self_attn_layer_norm=attn_ln encoder_attn_layer_norm=cross_attn_ln
+RENAMES = """model.= layers=blocks
+self_attn_layer_norm=attn_ln encoder_attn_layer_norm=cross_attn_ln
 final_layer_norm=mlp_ln self_attn=attn encoder_attn=cross_attn q_proj=query k_proj=key v_proj=value
 out_proj=out fc1=mlp.0 fc2=mlp.2 encoder.layer_norm=encoder.ln_post decoder.layer_norm=decoder.ln
 embed_positions.weight=positional_embedding embed_tokens=token_embedding"""
