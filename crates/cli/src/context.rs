@@ -3,8 +3,9 @@
 use anyhow::{Context as _, Result};
 use contracts::{Home, printable};
 use serde::Serialize;
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 use unicode_width::UnicodeWidthStr;
 
 /// One long cell must not pad every row to its length.
@@ -48,6 +49,15 @@ pub fn columns<const N: usize>(
     };
     let line = |row: &[String; N]| row.iter().zip(widths).map(pad).collect::<String>();
     rows.iter().map(|row| line(row).trim_end().to_owned() + "\n").collect()
+}
+
+/// A file, or standard input for `-`. One byte past `limit` is read, so that too much is noticed.
+pub fn read_input(file: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let source: Box<dyn Read> =
+        if file == "-" { Box::new(io::stdin()) } else { Box::new(File::open(file)?) };
+    let mut bytes = Vec::new();
+    source.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {

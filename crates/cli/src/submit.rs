@@ -1,11 +1,10 @@
 //! `rosclaw submit`
 
-use crate::context::{Context, block_on};
+use crate::context::{Context, block_on, read_input};
 use anyhow::{Context as _, Result};
 use client::Client;
 use contracts::{Envelope, MAX_ENVELOPE_BYTES, api::Phase};
-use std::io::{self, Read};
-use std::{convert::Infallible, fs::File, path::PathBuf, time::Duration};
+use std::{convert::Infallible, path::PathBuf, time::Duration};
 use tokio::time::sleep;
 
 const LOOK_EVERY: Duration = Duration::from_millis(200);
@@ -17,16 +16,7 @@ pub struct Args {
 }
 
 pub fn run(Args { file }: Args, context: &Context) -> Result<bool> {
-    let read = || -> Result<Envelope> {
-        let source: Box<dyn Read> = if file.as_os_str() == "-" {
-            Box::new(io::stdin())
-        } else {
-            Box::new(File::open(&file)?)
-        };
-        let mut bytes = Vec::new();
-        source.take(MAX_ENVELOPE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        Ok(Envelope::parse(&bytes)?)
-    };
+    let read = || anyhow::Ok(Envelope::parse(&read_input(&file, MAX_ENVELOPE_BYTES)?)?);
     let envelope = read().with_context(|| file.display().to_string())?;
     let client = Client::new(&context.home, "cli")?;
     let receipt = block_on(async {

@@ -1,8 +1,7 @@
 //! `rosclaw ledger list`, and the filters that `export` shares.
 
 use super::{json_line, local_time, reader, stream};
-use crate::context::Context;
-use crate::context::columns;
+use crate::context::{Context, columns};
 use anyhow::Result;
 use contracts::{FinalState, Receipt, Timestamp, printable};
 use jiff::{Span, ZonedDateTime, civil::DateTime, tz::TimeZone};

@@ -2,7 +2,7 @@
 
 use super::local_time;
 use crate::context::block_on;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use contracts::{FinalState, Home, Measure, Pose, Receipt, printable};
 use ledger::Reader;
@@ -138,9 +138,10 @@ impl Frame {
 pub fn draw(home: &Home, reader: &Reader, receipts: &[Receipt]) -> Result<String> {
     let trips = receipts.iter().map(|receipt| Trip::read(home, reader, receipt));
     let trips = trips.collect::<Result<Vec<_>>>()?;
-    let poses = Vec::from_iter(trips.iter().flat_map(Trip::poses));
-    ensure!(!poses.is_empty(), "there is nothing to draw: no goal or pose on the map was recorded");
-    let frame = Frame::around(&poses);
+    let first = trips.iter().find(|trip| trip.poses().next().is_some());
+    let first =
+        first.context("there is nothing to draw: no goal or pose on the map was recorded")?;
+    let frame = Frame::around(&Vec::from_iter(trips.iter().flat_map(Trip::poses)));
     let height = MAP_HEIGHT + LINE_HEIGHT * (3.5 * trips.len() as f64 + 2.5);
     let mut svg = format!(
         r##"<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}" font-family="sans-serif" font-size="13" fill="#1a2233">
@@ -148,7 +149,7 @@ pub fn draw(home: &Home, reader: &Reader, receipts: &[Receipt]) -> Result<String
 <svg width="{WIDTH}" height="{MAP_HEIGHT}"><rect width="100%" height="100%" fill="#e4e8f0"/>
 "##
     );
-    match floor(home, &receipts[0].body_id) {
+    match floor(home, &first.receipt.body_id) {
         Ok(Floor { png, size: (width, height), resolution_m, origin }) => writeln!(
             svg,
             r#"<image transform="{} scale({})" y="-{height}" width="{width}" height="{height}" opacity="0.75" image-rendering="pixelated" href="data:image/png;base64,{}"/>"#,

@@ -5,6 +5,7 @@ mod daemons;
 mod files;
 mod findings;
 mod ground;
+mod robot;
 mod survey;
 
 use crate::context::{Context, block_on};

@@ -1,10 +1,9 @@
 //! `rosclaw places import`: the preview, the question, and the import.
 
-use crate::context::{Context, columns};
+use crate::context::{Context, columns, read_input};
 use anyhow::{Context as _, Result};
 use places::import::{self, MAX_FILE_BYTES, Options, Outcome, Report, Row};
-use std::fs::File;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 const OUTCOMES: [(Outcome, &str); 5] = [
@@ -26,12 +25,7 @@ pub struct Args {
 
 pub fn run(Args { file, mut options }: Args, context: &Context) -> Result<bool> {
     let name = || file.display().to_string();
-    let source: Box<dyn Read> = match file.to_str() {
-        Some("-") => Box::new(io::stdin()),
-        _ => Box::new(File::open(&file).with_context(name)?),
-    };
-    let mut bytes = Vec::new();
-    source.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).with_context(name)?;
+    let bytes = read_input(&file, MAX_FILE_BYTES).with_context(name)?;
     let found = import::read(&bytes, &options).with_context(name)?;
     let robot = super::standpoint(context, options.body_id.as_deref())?.unwrap_or_default();
     let merge = |options: &Options| import::merge(&context.home.places(), &found, options, &robot);
