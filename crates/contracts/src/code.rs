@@ -14,7 +14,13 @@ impl Code {
     }
 
     pub fn because(self, message: impl Into<String>) -> Problem {
-        Problem { error_code: self, message: message.into(), nearest_pose: None, breach: None }
+        Problem {
+            error_code: self,
+            message: message.into(),
+            unfit_goal: None,
+            nearest_pose: None,
+            breach: None,
+        }
     }
 }
 
@@ -31,6 +37,9 @@ pub struct Problem {
     pub error_code: Code,
     /// An English sentence that names the cause and, where there is one, the way forward.
     pub message: String,
+    /// The goal that does not fit, which in a mission may be a later step's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unfit_goal: Option<Box<Pose>>,
     /// For a goal that does not fit: the closest one that does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub nearest_pose: Option<Pose>,
@@ -86,6 +95,7 @@ codes! {
     PLACE_NAME_TAKEN: "The name would be taken for another place.",
     PLACE_NAME_UNUSABLE: "The name is a stop, means something else, or is too long.",
     PLACES_FILE_UNUSABLE: "The places file has an error, or cannot be written.",
+    LESSON_REFUSED: "That cannot be learned, or can no longer be undone.",
     // Refusals: BLOCKED, nothing sent.
     UNKNOWN_BODY: "No body has this id.",
     UNKNOWN_CAPABILITY: "No verified pack gives the body this capability.",

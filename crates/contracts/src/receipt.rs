@@ -38,6 +38,9 @@ pub struct Receipt {
     pub error_code: Option<Code>,
     /// The verdict as an English sentence.
     pub message: String,
+    /// The goal that does not fit, which in a mission may be a later step's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unfit_goal: Option<Box<Pose>>,
     /// For a goal that does not fit: the closest one that does.
     pub nearest_pose: Option<Pose>,
     /// `None` when the envelope was refused before it could be read as a command.

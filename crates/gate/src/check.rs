@@ -194,7 +194,7 @@ fn check_fit(body: &Body, goal: Pose) -> Result<(), Problem> {
         map.nearest_where(goal, radius_m, |x, y| body.keep_out(Pose { x, y, ..goal }).is_none());
     let offer = nearest_pose.map(|pose| format!(" The nearest pose that fits is {pose}."));
     let message = format!("The goal {goal} {fault}.{}", offer.unwrap_or_default());
-    Err(Problem { nearest_pose, ..code.because(message) })
+    Err(Problem { unfit_goal: Some(goal.into()), nearest_pose, ..code.because(message) })
 }
 
 /// Reads arguments as a command. The body's limits hold here whatever a pack's schema lets by.

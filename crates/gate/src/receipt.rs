@@ -186,9 +186,15 @@ fn with_verdict(submission: &Submission, verdict: Verdict, now: Now) -> Receipt 
         }
         Verdict::Unknown(cause) => (FinalState::OutcomeUnknown, Err(cause)),
     };
-    let (error_code, message, nearest_pose, breach) = match outcome {
-        Ok(message) => (None, message.into(), None, None),
-        Err(cause) => (Some(cause.error_code), cause.message, cause.nearest_pose, cause.breach),
+    let (error_code, message, unfit_goal, nearest_pose, breach) = match outcome {
+        Ok(message) => (None, message.into(), None, None, None),
+        Err(cause) => (
+            Some(cause.error_code),
+            cause.message,
+            cause.unfit_goal,
+            cause.nearest_pose,
+            cause.breach,
+        ),
     };
     Receipt {
         format: RECEIPT_FORMAT,
@@ -209,6 +215,7 @@ fn with_verdict(submission: &Submission, verdict: Verdict, now: Now) -> Receipt 
         evidence_domain: domain,
         error_code,
         message,
+        unfit_goal,
         nearest_pose,
         command: None,
         release: None,

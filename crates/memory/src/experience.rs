@@ -76,7 +76,7 @@ pub(crate) enum End {
     GaveUp {
         rest: Pose,
     },
-    /// The gate found that the goal does not fit.
+    /// The map or the robot's planner showed that the goal does not fit.
     Refused {
         nearest: Option<Pose>,
     },
@@ -103,6 +103,15 @@ impl Experience {
                 let from = receipt.verification.as_ref().and_then(|it| it.start_pose);
                 What::Trip(Trip { from, goal: target, speed_mps, end: end_of(receipt)? })
             }
+            None => {
+                let end = End::Refused { nearest: receipt.nearest_pose };
+                What::Trip(Trip {
+                    from: None,
+                    goal: **receipt.unfit_goal.as_ref()?,
+                    speed_mps: 0.0,
+                    end,
+                })
+            }
             _ => look_of(receipt)?,
         };
         Some((scope, Self { action_id: receipt.action_id.clone(), at: receipt.finished_at, what }))
@@ -119,11 +128,8 @@ impl Experience {
 /// `None` for an end that says nothing of the place: a stop, a lost link, a busy body.
 fn end_of(receipt: &Receipt) -> Option<End> {
     let has_code = |codes: &[_]| receipt.error_code.as_ref().is_some_and(|it| codes.contains(it));
-    if receipt.final_state == FinalState::Blocked {
-        let unfit =
-            [code::GOAL_IN_OBSTACLE, code::GOAL_TOO_CLOSE_TO_OBSTACLE, code::GOAL_UNREACHABLE];
-        let nearest = receipt.nearest_pose;
-        return (has_code(&unfit) || nearest.is_some()).then_some(End::Refused { nearest });
+    if has_code(&[code::GOAL_UNREACHABLE]) {
+        return Some(End::Refused { nearest: receipt.nearest_pose });
     }
     let measured = receipt.verification.as_ref()?;
     let rest = measured.pose?;

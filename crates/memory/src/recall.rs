@@ -47,12 +47,23 @@ impl Recall {
     }
 
     /// Answers from what has been learned so far, and waits for nobody.
-    pub async fn peek<T: Send + 'static>(
+    async fn peek<T: Send + 'static>(
         &self,
         question: impl FnOnce(&Memory) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let home = self.home.clone();
         tokio::task::spawn_blocking(move || question(&Memory::open(&home)?)).await?
+    }
+
+    /// As of the last receipt.
+    pub async fn fresh_estimate(
+        &self,
+        body: &BodyStatus,
+        to: Pose,
+        speed_mps: f64,
+    ) -> Result<Option<Estimate>> {
+        self.ask(|_| Ok(())).await?;
+        self.estimate(body, to, speed_mps).await
     }
 
     /// How long the body would take from where it is. `None` without a fact or a way.

@@ -105,13 +105,17 @@ impl Memory {
         next: impl FnOnce(Option<&str>) -> Result<Option<Vec<Receipt>>>,
     ) -> Result<bool> {
         let cursor = self.cursor()?;
-        let page = next(cursor.as_deref())?;
+        self.take(cursor.as_deref(), next(cursor.as_deref())?)
+    }
+
+    /// The second half of [`Memory::learn`], for a caller that has fetched the page itself.
+    pub fn take(&self, cursor: Option<&str>, page: Option<Vec<Receipt>>) -> Result<bool> {
         if page.as_ref().is_some_and(Vec::is_empty) {
             return Ok(false);
         }
         let transaction = Transaction::new_unchecked(&self.0, TransactionBehavior::Immediate)?;
         // Another process may have read this page meanwhile.
-        if self.cursor()? == cursor {
+        if self.cursor()?.as_deref() == cursor {
             match &page {
                 Some(receipts) => receipts.iter().try_for_each(|receipt| self.file(receipt))?,
                 None => self.0.execute_batch(

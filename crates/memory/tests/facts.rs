@@ -47,7 +47,7 @@ fn look(from: Pose, labels: &[&str]) -> Value {
     let value: Value =
         labels.iter().map(|label| json!({"label": label, "x": from.x + 1.0, "y": 0})).collect();
     let readings = json!({"objects": {"value": value, "source": "/detections", "age_ms": 0}});
-    json!({"final_state": "COMPLETED", "evidence": {"pose": from, "readings": readings}})
+    json!({"command": {"do": "perform", "capability": "look", "arguments": "{}"}, "final_state": "COMPLETED", "evidence": {"pose": from, "readings": readings}})
 }
 
 fn with(mut fields: Value, name: &str, value: impl Into<Value>) -> Value {

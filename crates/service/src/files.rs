@@ -21,11 +21,12 @@ pub fn write_private(path: &Path, content: &[u8]) -> io::Result<()> {
 
 /// Replaces the file whole or not at all.
 pub fn write_whole(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
-    let mut file = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(mode))
-        .tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
+    let folder = Path::new(".").join(path.parent().unwrap_or(path));
+    let mut file =
+        tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(&folder)?;
     file.write_all(content)?;
     file.as_file().sync_all()?;
     file.persist(path)?;
-    Ok(())
+    // Or a power cut could bring back the old one.
+    File::open(folder)?.sync_all()
 }
