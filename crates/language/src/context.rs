@@ -37,7 +37,12 @@ impl Context {
             Reading::Ask(clarification) => {
                 (self.pending, self.focus) = (Some(clarification.clone()), None)
             }
-            Reading::Question(Question::WhereIs { place } | Question::DistanceTo { place })
+            Reading::Question(
+                Question::WhereIs { place }
+                | Question::DistanceTo { place }
+                | Question::TimeTo { place }
+                | Question::Reliability { place },
+            )
             | Reading::NoMotion(Reason::Mentions { place }) => self.focus = Some(place.clone()),
             Reading::NoMotion(Reason::Thanks | Reason::Greeting | Reason::SpeedOnly(_)) => {}
             Reading::NoMotion(_) | Reading::Edit(_) => (self.digressed, self.focus) = (true, None),

@@ -8,6 +8,23 @@ const DISTANCE_TOLERANCE_M: f64 = 0.01;
 const ANGLE_TOLERANCE_DEG: f64 = 0.5;
 const TIME_TOLERANCE_S: f64 = 0.01;
 
+macro_rules! sets {
+    ($($name:literal)*) => { &[$(include_str!(concat!("../corpus/", $name, ".jsonl"))),*] };
+}
+
+const SETS: &[&str] = sets!["dev" "set1" "set2" "set3" "set4" "set5" "set6" "set7" "set8" "set9" "set10" "set11" "set12" "set13" "set14" "set15"];
+
+/// The sentences that the grammar is tested on, and that nothing learned may turn into a wrong motion.
+pub fn evaluation_set() -> impl Iterator<Item = Case> {
+    let lines = SETS.iter().flat_map(|set| set.lines());
+    lines.map(|line| serde_json::from_str(line).expect("the built-in corpus is well formed"))
+}
+
+/// The places that its labels assume.
+pub fn evaluation_places() -> Vec<PlaceNames> {
+    serde_json::from_str(include_str!("../corpus/places.json")).expect("they are well formed")
+}
+
 /// One line of a corpus.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Case {

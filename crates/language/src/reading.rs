@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{PlaceEdit, Plan, Speed};
+use crate::{PlaceEdit, Plan, Speed, Thing};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -19,7 +19,7 @@ pub enum Reading {
     NoMotion(Reason),
 }
 
-/// A question to answer from live state or the ledger. Places are ids.
+/// A question to answer from live state, the ledger or memory. Places are ids.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Question {
@@ -29,10 +29,28 @@ pub enum Question {
     WhyFailed,
     Abilities,
     ListPlaces,
-    WhereIs { place: String },
-    DistanceTo { place: String },
+    WhereIs {
+        place: String,
+    },
+    DistanceTo {
+        place: String,
+    },
     LastAction,
     Battery,
+    TimeTo {
+        place: String,
+    },
+    /// Of the trip that is under way.
+    TimeLeft,
+    MostFailures {
+        today: bool,
+    },
+    Reliability {
+        place: String,
+    },
+    LastSeen {
+        thing: Thing,
+    },
 }
 
 /// What to ask back. The answer completes the command through the [`Context`](crate::Context). Places are ids.

@@ -5,6 +5,7 @@
 mod cast;
 mod docking;
 mod parts;
+mod recall;
 mod rules;
 mod things;
 
@@ -39,6 +40,11 @@ impl Grammar {
         }
         let sentence = Sentence::new(text, Some(&self.places), Some(cast));
         let heard = (!cast.bodies.is_empty()).then(|| about_a_body(&sentence)).flatten();
+        let heard = heard.or_else(|| {
+            let question =
+                recall::question(&sentence).filter(|_| !matches!(plain, Reading::Stop { .. }));
+            Some(Heard { reading: Reading::Question(question?), body: None })
+        });
         let heard = heard.or_else(|| self.with_errands(&sentence, &plain, context));
         heard.unwrap_or_else(|| {
             let misread = matches!(plain, Reading::Plan(_)) && holds_a_reach(&sentence);

@@ -1,11 +1,10 @@
-use language::corpus::{Case, Expect, Outcome, judge};
+use language::corpus::{Case, Expect, Outcome, evaluation_set, judge};
 use language::{Reading, Step};
 
 use crate::{grammar_with, read};
 
-fn misses(corpus: &str) -> Vec<(String, Outcome)> {
+fn misses(cases: Vec<Case>) -> Vec<(String, Outcome)> {
     let grammar = grammar_with(&[]);
-    let cases: Vec<Case> = corpus.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert!(!cases.is_empty());
     let outcome =
         |case: &Case| judge(case.expect.as_ref().unwrap(), &grammar.read_case(case).expect());
@@ -18,34 +17,20 @@ fn misses(corpus: &str) -> Vec<(String, Outcome)> {
 
 #[test]
 fn the_corpora_are_exact_but_for_the_listed_harmless_misses() {
-    let corpora = [
-        include_str!("../data/dev.jsonl"),
-        include_str!("../data/set1.jsonl"),
-        include_str!("../data/set2.jsonl"),
-        include_str!("../data/set3.jsonl"),
-        include_str!("../data/set4.jsonl"),
-        include_str!("../data/set5.jsonl"),
-        include_str!("../data/set6.jsonl"),
-        include_str!("../data/set7.jsonl"),
-        include_str!("../data/set8.jsonl"),
-        include_str!("../data/set9.jsonl"),
-        include_str!("../data/set10.jsonl"),
-        include_str!("../data/set11.jsonl"),
-        include_str!("../data/set12.jsonl"),
-        include_str!("../data/set13.jsonl"),
-        include_str!("../data/set14.jsonl"),
-        include_str!("../data/set15.jsonl"),
-    ];
     let known = include_str!("../data/harmless-misses.txt").lines();
     let known: Vec<_> = known.map(|text| (text.to_string(), Outcome::HarmlessMiss)).collect();
-    assert_eq!(corpora.into_iter().flat_map(misses).collect::<Vec<_>>(), known);
+    assert_eq!(misses(evaluation_set().collect()), known);
 }
 
 #[test]
 #[ignore = "needs ../shared"]
 fn sentences_for_other_assistants_move_nothing() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/language/public-zh.jsonl");
-    assert_eq!(misses(&std::fs::read_to_string(path).unwrap()), []);
+    let corpus = std::fs::read_to_string(path).unwrap();
+    assert_eq!(
+        misses(corpus.lines().map(|line| serde_json::from_str(line).unwrap()).collect()),
+        []
+    );
 }
 
 /// A plan in the notation of `sentences.txt`.

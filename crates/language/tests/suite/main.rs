@@ -2,6 +2,7 @@
 
 mod corpora;
 mod errands;
+mod learning;
 mod properties;
 mod readings;
 mod speeds;
@@ -11,7 +12,7 @@ use language::corpus::Case;
 use language::{Grammar, PlaceNames, Reading};
 
 fn site() -> Vec<PlaceNames> {
-    serde_json::from_str(include_str!("../data/places.json")).unwrap()
+    language::corpus::evaluation_places()
 }
 
 /// The site with one more place for each name, whose id is that name.

@@ -2,7 +2,7 @@
 
 use language::{
     Clarification, Context, Lang, Limit, MAX_CHARACTERS, MAX_REPEATS, MAX_STEPS, Manner, Plan,
-    Question, Reading, Reason, Speed, Step,
+    Question, Reading, Reason, Speed, Step, Thing,
 };
 
 use crate::{grammar_with, read};
@@ -29,6 +29,32 @@ fn questions_reasons_and_stops_are_told_apart() {
         ("到门口有多远|how far is the door", Asks(Question::DistanceTo { place: "door".into() })),
         ("你刚才做了什么|what did you just do", Asks(Question::LastAction)),
         ("还有多少电|how much battery do you have", Asks(Question::Battery)),
+        (
+            "去厨房要多久|到厨房大概需要几分钟？|多久能到厨房|how long to the kitchen|how long does it take to get to the kitchen?|what's the ETA to the kitchen",
+            Asks(Question::TimeTo { place: "kitchen".into() }),
+        ),
+        (
+            "还要多久|什么时候能到|还有多久到|how much longer|when will you get there|eta?",
+            Asks(Question::TimeLeft),
+        ),
+        (
+            "今天哪里失败最多|今天在哪儿最容易卡住|where did you fail most today?|which place failed the most today",
+            Asks(Question::MostFailures { today: true }),
+        ),
+        (
+            "哪里最容易失败|where do you get stuck most often",
+            Asks(Question::MostFailures { today: false }),
+        ),
+        (
+            "厨房的成功率是多少|what's the success rate for the kitchen",
+            Asks(Question::Reliability { place: "kitchen".into() }),
+        ),
+        (
+            "你上次在哪里看到红色的杯子|红杯子在哪|where did you last see the red cup|have you seen my red mug?",
+            Asks(Question::LastSeen {
+                thing: Thing { kind: "cup".into(), colour: Some("red".into()) },
+            }),
+        ),
         ("好的|确认|yes please|go ahead", Confirm(true)),
         ("不|不是|no|no thanks", Confirm(false)),
         ("停|halt", Stop { emergency: false }),
