@@ -4,10 +4,14 @@
 use crate::api::{Confinement, Event, Status};
 use crate::body::Body;
 use crate::chat::address::Floor;
+use crate::lessons::Lessons;
+use crate::settings::{Recovery, Settings};
 use crate::targets::Targets;
 use crate::{model::Models, places, record::Record};
 use client::Client;
-use contracts::{Problem, code};
+use contracts::{Home, Problem, Timestamp, code};
+use jiff::tz::TimeZone;
+use memory::Recall;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 use tokio::sync::{Notify, broadcast, watch};
@@ -18,6 +22,7 @@ const MESSAGES_PER_SECOND: f64 = 200.0;
 const MESSAGE_BURST: f64 = 2000.0;
 
 pub struct Agent {
+    pub home: Home,
     pub client: Client,
     pub places: places::Source,
     pub models: Models,
@@ -26,6 +31,11 @@ pub struct Agent {
     pub confinement: Confinement,
     pub metrics: crate::http::monitor::Metrics,
     pub targets: Targets,
+    pub recovery: Recovery,
+    /// `None` with learning switched off.
+    pub recall: Option<Recall>,
+    pub lessons: Lessons,
+    time_zone: TimeZone,
     pub floor: Mutex<Floor>,
     pub bodies: Mutex<Vec<Arc<Body>>>,
     pub console_url: Mutex<String>,
@@ -40,6 +50,16 @@ pub struct Agent {
     allowance: Mutex<(f64, Instant)>,
 }
 
+/// What has to be opened before agentd is confined.
+pub struct Surroundings {
+    pub client: Client,
+    pub places: places::Source,
+    pub models: Models,
+    pub voice: Option<crate::voice::Voice>,
+    pub confinement: Confinement,
+    pub time_zone: TimeZone,
+}
+
 /// A panic elsewhere must not keep a stop from getting through.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -47,23 +67,25 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Agent {
     pub fn new(
-        client: Client,
-        places: places::Source,
-        targets: Targets,
-        models: Models,
-        voice: Option<crate::voice::Voice>,
-        record: Record,
-        confinement: Confinement,
-    ) -> Arc<Self> {
-        Arc::new(Self {
+        home: &Home,
+        settings: Settings,
+        surroundings: Surroundings,
+    ) -> anyhow::Result<Arc<Self>> {
+        let Surroundings { client, places, models, voice, confinement, time_zone } = surroundings;
+        Ok(Arc::new(Self {
+            recall: settings.learns().then(|| Recall::new(home, &client)),
+            lessons: Lessons::open(home)?,
+            home: home.clone(),
+            record: Record::open(&home.agent())?,
             client,
             places,
             models,
             voice,
-            record,
             confinement,
+            time_zone,
             metrics: Default::default(),
-            targets,
+            targets: settings.targets,
+            recovery: settings.recovery,
             floor: Mutex::default(),
             bodies: Mutex::default(),
             console_url: Mutex::default(),
@@ -73,7 +95,13 @@ impl Agent {
             closing: watch::Sender::new(false),
             events: broadcast::Sender::new(EVENT_BACKLOG),
             allowance: Mutex::new((MESSAGE_BURST, Instant::now())),
-        })
+        }))
+    }
+
+    /// When today began, in the machine's time zone.
+    pub fn midnight(&self) -> Timestamp {
+        let now = jiff::Timestamp::now().to_zoned_datetime(self.time_zone.clone());
+        Timestamp(now.start_of_day().unwrap_or(now).timestamp().as_millisecond())
     }
 
     pub fn bodies(&self) -> Vec<Arc<Body>> {

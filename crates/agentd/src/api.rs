@@ -71,6 +71,9 @@ pub enum Source {
 pub struct Understood {
     /// The model that gave the reading; `None` for the grammar.
     pub model: Option<String>,
+    /// The version of the review list that taught this sentence.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lesson: Option<usize>,
     #[schemars(with = "serde_json::Value")]
     pub reading: Reading,
     /// For a yes or no: the card whose offer it answered.
@@ -120,6 +123,12 @@ pub struct CardStep {
     pub action_id: Option<String>,
     pub phase: StepPhase,
     pub receipt: Option<Arc<Receipt>>,
+    /// The receipts before this one, oldest first: failed tries, and the stops of a way round.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<Arc<Receipt>>,
+    /// How long the action should take from its release, by memory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub estimate_s: Option<f64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -79,7 +79,7 @@ impl Card {
     pub fn answer(&self) -> ChatAnswer {
         ChatAnswer {
             reply: self.reply.clone(),
-            receipts: self.steps.iter().filter_map(|step| step.receipt.clone()).collect(),
+            receipts: self.steps.iter().flat_map(CardStep::receipts).cloned().collect(),
             id: self.id.clone(),
             state: self.state,
         }
@@ -88,6 +88,17 @@ impl Card {
 
 impl CardStep {
     pub fn planned(label: String, action_id: Option<String>) -> Self {
-        Self { label, place: None, action_id, phase: StepPhase::Planned, receipt: None }
+        let (place, receipt, earlier, estimate_s) = Default::default();
+        Self { label, place, action_id, phase: StepPhase::Planned, receipt, earlier, estimate_s }
+    }
+
+    pub fn receipts(&self) -> impl Iterator<Item = &Arc<Receipt>> {
+        self.earlier.iter().chain(&self.receipt)
+    }
+
+    /// The step has another action to come.
+    pub fn set_aside(&mut self) {
+        self.earlier.extend(self.receipt.take());
+        (self.phase, self.action_id, self.estimate_s) = (StepPhase::Planned, None, None);
     }
 }

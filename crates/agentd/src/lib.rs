@@ -7,6 +7,8 @@ mod card;
 mod chat;
 mod confine;
 mod http;
+pub mod learner;
+pub mod lessons;
 mod link;
 mod model;
 mod places;
@@ -40,7 +42,7 @@ const LAST_ANSWERS_WITHIN: Duration = Duration::from_secs(1);
 #[derive(Debug, Clone, clap::Args)]
 pub struct Args {
     /// Where the chat page and its API listen; port 0 takes a free one
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8420")]
     pub listen: SocketAddr,
     /// Be the child process that reads and edits the places file for a confined agentd
     #[arg(long, hide = true)]
@@ -82,11 +84,13 @@ async fn serve(home: &Home, listen: SocketAddr) -> Result<()> {
         () = &mut shutdown => return Ok(()),
     };
 
+    // Confined, agentd could not read the system's time zone.
+    let time_zone = jiff::tz::TimeZone::system();
     let confinement = confine::agentd(home, &servers, &daemon.bridge_ports)?;
     wording::load();
-    let record = record::Record::open(&home.agent())?;
-    let targets = settings.targets.clone();
-    let agent = Agent::new(client, places, targets, models, voice, record, confinement);
+    let surroundings =
+        agent::Surroundings { client, places, models, voice, confinement, time_zone };
+    let agent = Agent::new(home, settings, surroundings)?;
     chat::recovery::after_restart(&agent).await;
     let mut following = tokio::spawn(link::follow(agent.clone()));
     tokio::spawn(places::watch(agent.clone()));

@@ -1,6 +1,7 @@
 //! A client of the agentd that runs in a home.
 
 use crate::api::{ChatAnswer, ChatRequest, Event, Status};
+use crate::lessons::{Change, Decision, Review};
 use anyhow::{Context, Result};
 use contracts::{Home, Problem};
 use reqwest::{Method, RequestBuilder, Response};
@@ -53,6 +54,14 @@ impl Remote {
     pub async fn chat(&self, text: &str, wait: bool) -> Result<ChatAnswer> {
         let request = ChatRequest { text: text.into(), wait, ..ChatRequest::default() };
         Ok(send(self.request(Method::POST, "chat").json(&request)).await?.json().await?)
+    }
+
+    pub async fn review(&self) -> Result<Review> {
+        Ok(send(self.request(Method::GET, "review")).await?.json().await?)
+    }
+
+    pub async fn decide(&self, decision: &Decision) -> Result<Change> {
+        Ok(send(self.request(Method::POST, "review").json(decision)).await?.json().await?)
     }
 
     /// Changes to cards and bodies from now on.

@@ -1,9 +1,12 @@
 //! The `[agent]` table of `rosclaw.toml`. The other tables are rosclawd's.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use contracts::Home;
 use serde::Deserialize;
-use std::{fs, io};
+use std::{fs, io, time::Duration};
+
+const MAX_TRIES: usize = 3;
+const MAX_WAIT_S: f64 = 600.0;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -18,6 +21,31 @@ pub struct Settings {
     pub(crate) voice: Option<ModelSettings>,
     /// Opens the page to the local network too.
     pub(crate) network: Option<service::NetworkSettings>,
+    /// False starts no learner, and keeps the memory out of chat and the page.
+    learning: Option<bool>,
+    #[serde(default)]
+    pub(crate) recovery: Recovery,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Recovery {
+    /// How often one step is tried again, at most.
+    pub tries: usize,
+    /// Before the first retry that waits. A second waits three times as long.
+    wait_s: f64,
+}
+
+impl Default for Recovery {
+    fn default() -> Self {
+        Self { tries: MAX_TRIES, wait_s: 5.0 }
+    }
+}
+
+impl Recovery {
+    pub fn wait(self) -> Duration {
+        Duration::from_secs_f64(self.wait_s)
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -56,7 +84,20 @@ impl Settings {
             error.set_input(None);
             anyhow::anyhow!("line {}: {}", line + 1, error.message())
         })?;
+        let Recovery { tries, wait_s } = file.agent.recovery;
+        ensure!(
+            tries <= MAX_TRIES,
+            "[agent.recovery] tries is {tries}; it may be 0 to {MAX_TRIES}"
+        );
+        ensure!(
+            (0.0..=MAX_WAIT_S).contains(&wait_s),
+            "[agent.recovery] wait_s is {wait_s}; it may be 0 to {MAX_WAIT_S}"
+        );
         Ok(file.agent)
+    }
+
+    pub fn learns(&self) -> bool {
+        self.learning != Some(false)
     }
 }
 

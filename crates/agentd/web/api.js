@@ -8,11 +8,12 @@ import { Api, causeOf } from "/shared/net.js";
 /** @import {Pose, Receipt, SceneUpdate} from "/shared/types.js" */
 /**
  * @typedef {{id: string, names: string[], pose: Pose, map?: string | null}} Place
- * @typedef {{label: string, action_id: string | null, phase: string, receipt: Receipt | null}} Step
+ * @typedef {{label: string, action_id: string | null, phase: string, receipt: Receipt | null,
+ *   earlier?: Receipt[], estimate_s?: number}} Step
  * @typedef {{ask?: {which_place?: {candidates: string[]}, did_you_mean?: object}}} Reading
  * @typedef {{id: string, at: string, body_id: string, source: string, text: string,
- *   lang: "zh" | "en", understood: {model: string | null, reading: Reading}, state: string,
- *   steps: Step[], reply: string}} Card
+ *   lang: "zh" | "en", understood: {model: string | null, lesson?: number, reading: Reading},
+ *   state: string, steps: Step[], reply: string}} Card
  * @typedef {{cards: Card[], next: string | null}} History
  * @typedef {({kind: "history"} & History) | ({kind: "card"} & Card) | SceneUpdate
  *   | {kind: "step", card_id: string, index: number, step: Step}

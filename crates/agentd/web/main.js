@@ -10,6 +10,7 @@ import { auditPanel } from "./audit/list.js";
 import { chatPanel } from "./chat/panel.js";
 import { speechButton } from "./chat/speech.js";
 import { dropRecording } from "./chat/voice.js";
+import { learningPanel } from "./learning/panel.js";
 import { notices } from "./notices.js";
 import { placesPanel } from "./places/panel.js";
 import { closePrompt } from "./places/prompt.js";
@@ -35,6 +36,7 @@ async function stop() {
 addTab("chat", t("Chat", "对话"), chatPanel());
 addTab("places", t("Places", "地点"), placesPanel());
 addTab("audit", t("Audit", "审计"), auditPanel());
+addTab("learning", t("Learning", "学习"), learningPanel());
 tabBar.append(speechButton(), pairButton(api, "agent"));
 const page = { title: "", stop: { label: t("Stop", "停止"), press: stop }, tools: [] };
 mount(page, notices(), el("main", "", pane, scene.view.element));

@@ -27,7 +27,7 @@ const DOMAINS = {
   HARDWARE: t("Evidence from the real robot", "证据来自真实机器人"),
 };
 
-/** @param {Receipt} receipt */
+/** @param {{evidence_domain: string}} evidence */
 export const domainText = ({ evidence_domain }) => DOMAINS[evidence_domain] ?? evidence_domain;
 
 /** @param {Receipt} receipt A verdict never stands without its mode. */

@@ -33,6 +33,18 @@ impl Context {
         }
         Ok(())
     }
+
+    /// Prints a line of JSON for each item, or one text for them all.
+    pub fn print_each<T: Serialize>(
+        &self,
+        items: &[T],
+        text: impl FnOnce(&[T]) -> String,
+    ) -> Result<()> {
+        match self.json {
+            true => items.iter().try_for_each(|item| self.print(item, String::new)),
+            false => self.print(&(), || text(items)),
+        }
+    }
 }
 
 /// A table whose columns line up, also with Chinese in them.

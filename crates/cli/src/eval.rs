@@ -2,7 +2,7 @@
 
 use crate::context::{Context, block_on};
 use crate::understand;
-use agentd::{Models, Settings};
+use agentd::{Models, Settings, lessons::Book};
 use anyhow::{Context as _, Result, ensure};
 use language::corpus::{Case, Outcome, judge};
 use language::{Expect, Grammar, PlaceNames, Reading, Reason, Step};
@@ -90,7 +90,8 @@ pub fn run(args: Args, context: &Context) -> Result<bool> {
     ensure!(!missing, "{} has no [[agent.models]]", context.home.settings().display());
 
     let places = args.site.places(context)?;
-    let bench = Bench { grammar: Grammar::new(places.clone()), places, models, args: &args };
+    let (grammar, book) = (Grammar::new(places.clone()), Book::load(&context.home)?);
+    let bench = Bench { grammar, book, places, models, args: &args };
     let trials = block_on(async {
         let mut trials = Vec::new();
         for (line, expected, case) in cases {
@@ -113,6 +114,7 @@ pub fn run(args: Args, context: &Context) -> Result<bool> {
 
 struct Bench<'a> {
     grammar: Grammar,
+    book: Book,
     places: Vec<PlaceNames>,
     models: Models,
     args: &'a Args,
@@ -122,11 +124,12 @@ impl Bench<'_> {
     async fn try_case(&self, line: usize, expected: Expect, case: Case) -> Trial {
         const UNREAD: Reading = Reading::NoMotion(Reason::NotUnderstood);
         let began = Instant::now();
-        let mut reading = self.grammar.read_case(&case);
+        let mut reading = self.book.read(&case.text, self.grammar.read_case(&case));
         let (mut model_failures, mut no_valid_answer) = (Vec::new(), false);
         if reading == UNREAD && !self.models.is_empty() {
             let places = case.places.as_ref().unwrap_or(&self.places);
-            let consulted = self.models.consult(&case.text, &case.history, places).await;
+            let consulted =
+                self.models.consult(&case.text, &case.history, places, &self.book.examples()).await;
             (model_failures, no_valid_answer) = (consulted.failures, consulted.answer.is_none());
             reading = consulted.answer.map_or(UNREAD, |(_, reading)| reading);
         }

@@ -6,10 +6,13 @@ mod describe;
 mod doctor;
 mod eval;
 mod mcp;
+mod memory;
 mod operator;
 mod packs;
 mod pair;
 mod places;
+mod practice;
+mod review;
 mod say;
 mod status;
 mod stop;
@@ -60,6 +63,14 @@ enum Command {
     Operator(operator::Command),
     /// List, teach, rename, delete and import named places
     Places(places::Args),
+    /// List, check and replay the recorded episodes
+    #[command(subcommand)]
+    Practice(practice::Command),
+    /// List, check and drop the facts that were learned from receipts
+    #[command(subcommand)]
+    Memory(memory::Command),
+    /// Accept or dismiss missed sentences and suggestions, and undo that
+    Review(review::Args),
     /// Make, sign, verify and install Robot Packs
     #[command(subcommand)]
     Pack(packs::Command),
@@ -72,6 +83,8 @@ enum Command {
     ArmWorker { library: PathBuf },
     /// Run the chat daemon alone
     Agentd(agentd::Args),
+    /// Run the learner alone, which keeps the memory up with the ledger
+    Learner,
     /// Print what chat would act on, for each JSON line of standard input
     Understand(understand::Args),
     /// Score the grammar, alone or with a model, on labelled sentences
@@ -104,6 +117,10 @@ fn run(cli: Cli) -> anyhow::Result<bool> {
         Command::Rosclawd(args) => rosclawd::run(&context.home, args).map(|()| true),
         Command::ArmWorker { library } => arm::run(&library).map(|()| true),
         Command::Agentd(args) => agentd::run(&context.home, args).map(|()| true),
+        Command::Learner => agentd::learner::run(&context.home).map(|()| true),
+        Command::Practice(command) => practice::run(command, context),
+        Command::Memory(command) => memory::run(command, context),
+        Command::Review(args) => review::run(args, context),
         Command::Say(args) => say::run(args, context),
         Command::Understand(args) => understand::run(args, context),
         Command::Eval(args) => eval::run(args, context),

@@ -51,7 +51,7 @@ async fn converse(text: &str, context: &Context) -> Result<ChatAnswer> {
         answer = &mut answer => return answer,
         () = interrupted => {}
         () = stop_is_stuck(text, &agentd) => bail!("agentd is not answering"),
-        never = progress.follow(&agentd) => match never {},
+        never = progress.follow(&agentd, text) => match never {},
     }
     drop(progress);
 
@@ -112,12 +112,22 @@ impl Progress {
         Self { bar, console_url: String::new(), shown: None }
     }
 
-    async fn follow(&mut self, agentd: &Remote) -> std::convert::Infallible {
+    async fn follow(&mut self, agentd: &Remote, text: &str) -> std::convert::Infallible {
         if let Ok(mut events) = agentd.events().await {
             while let Some(event) = events.next().await {
                 match event {
                     Event::Link { console_url, .. } => self.console_url = console_url,
                     Event::Body(status) => status.action.iter().for_each(|view| self.show(view)),
+                    // A retry is announced as it begins, and again in the outcome.
+                    Event::Card(card)
+                        if card.text == text
+                            && card.state.is_open()
+                            && card.steps.iter().any(|step| !step.earlier.is_empty()) =>
+                    {
+                        self.bar.println(contracts::printable(
+                            card.reply.lines().last().unwrap_or_default(),
+                        ));
+                    }
                     _ => {}
                 }
             }

@@ -1,6 +1,7 @@
 //! `rosclaw understand`: what chat would act on, for each line of standard input.
 
 use crate::context::{Context, report};
+use agentd::lessons::Book;
 use anyhow::{Context as _, Result, ensure};
 use language::corpus::Case;
 use language::{Expect, Grammar, PlaceNames};
@@ -34,11 +35,11 @@ impl Args {
 
 /// A bad line is reported and still gets its answer, so that the lines after it keep theirs.
 pub fn run(args: Args, context: &Context) -> Result<bool> {
-    let grammar = Grammar::new(args.places(context)?);
+    let (grammar, book) = (Grammar::new(args.places(context)?), Book::load(&context.home)?);
     let mut all_read = true;
     for (line, case) in cases(io::stdin().lock()) {
         let expect = match case.with_context(|| format!("line {line}")) {
-            Ok(case) => grammar.read_case(&case).expect(),
+            Ok(case) => book.read(&case.text, grammar.read_case(&case)).expect(),
             Err(error) => {
                 report(&error);
                 all_read = false;

@@ -13,6 +13,8 @@ pub const PLACES: &str = "rosclaw_list_places";
 pub const MAP: &str = "rosclaw_get_map";
 pub const STATUS: &str = "rosclaw_action_status";
 pub const RECEIPTS: &str = "rosclaw_list_receipts";
+pub const RECALL: &str = "rosclaw_recall";
+pub const ESTIMATE: &str = "rosclaw_estimate_trip";
 pub const GO: &str = "rosclaw_go_to_place";
 pub const REQUEST: &str = "rosclaw_request_action";
 
@@ -40,6 +42,8 @@ pub fn tools(capabilities: &[CapabilityInfo]) -> Vec<Tool> {
     let ids: BTreeSet<&str> = capabilities.iter().map(|it| &*it.capability_id).collect();
     let body = text("Needed only where several robots could be meant.");
     let every_body = text("Leave out for every robot.");
+    let place = text("A place's id, or any of its names.");
+    let speed = json!({"type": "number", "description": "At most the robot's limit."});
     vec![
         tool(
             STOP,
@@ -70,7 +74,7 @@ pub fn tools(capabilities: &[CapabilityInfo]) -> Vec<Tool> {
         ),
         tool(
             MAP,
-            "The map as an image, with the robot and the places marked, and its scale.",
+            "The map as an image, with the robot, the places and the zones marked, and its scale.",
             json!({"body_id": body}),
             &[],
         ),
@@ -90,12 +94,24 @@ pub fn tools(capabilities: &[CapabilityInfo]) -> Vec<Tool> {
             &[],
         ),
         tool(
+            RECALL,
+            "Facts from verified receipts: trip times, how often a place is reached, spots where \
+             trips keep failing, and where things were last seen.",
+            json!({"about": text("A place's name, or a word such as \"cup\"."), "body_id": body}),
+            &[],
+        ),
+        tool(
+            ESTIMATE,
+            "How long a trip to a named place would take from here, by experience. Moves nothing.",
+            json!({"place": place, "speed_mps": speed, "body_id": body}),
+            &["place"],
+        ),
+        tool(
             GO,
             "Drive to a named place. Waits for the end, and returns the receipt. \
              Cancelling the call stops the robot.",
             json!({
-                "place": text("A place's id, or any of its names."),
-                "speed_mps": {"type": "number", "description": "At most the robot's limit."},
+                "place": place, "speed_mps": speed,
                 "body_id": body, "execution_mode": mode_field(),
             }),
             &["place"],

@@ -7,7 +7,7 @@ use axum::extract::Request;
 use axum::http::{Method, StatusCode, header::CONTENT_TYPE};
 use axum::response::Response;
 use client::Client;
-use contracts::MAX_ENVELOPE_BYTES;
+use contracts::{Home, MAX_ENVELOPE_BYTES};
 use futures_util::StreamExt;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -36,8 +36,13 @@ pub struct Endpoint(StreamableHttpService<Server, LocalSessionManager>);
 
 impl Endpoint {
     /// Once `closing` is true, running calls are cancelled and streams end.
-    pub fn new(client: &Client, places: PlaceSource, mut closing: watch::Receiver<bool>) -> Self {
-        let server = Server::new(client.named(CALLER), places, closing.clone());
+    pub fn new(
+        home: &Home,
+        client: &Client,
+        places: PlaceSource,
+        mut closing: watch::Receiver<bool>,
+    ) -> Self {
+        let server = Server::new(home, client.named(CALLER), places, closing.clone());
         let config = StreamableHttpServerConfig::default()
             .disable_allowed_hosts()
             .with_sse_retry(None)

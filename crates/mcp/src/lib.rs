@@ -8,6 +8,7 @@ mod http;
 mod look;
 mod picture;
 mod places;
+mod recall;
 mod repair;
 mod reply;
 mod server;

@@ -2,10 +2,11 @@
 
 use crate::act::Call;
 use crate::reply::{Answer, Reply};
-use crate::{PlaceSource, catalog, fixed, look};
+use crate::{PlaceSource, catalog, fixed, look, recall};
 use client::Client;
 use contracts::api::{BodyStatus, CapabilityInfo};
-use contracts::{Problem, code};
+use contracts::{Home, Problem, code};
+use memory::Recall;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, Implementation, JsonObject,
     ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter,
@@ -32,6 +33,7 @@ const INSTRUCTIONS: &str = "These tools propose actions to a robot's safety daem
 pub struct Server {
     pub client: Client,
     pub places: PlaceSource,
+    pub recall: Recall,
     /// Turns true when the process ends or, on standard input, the client has gone.
     pub closing: watch::Receiver<bool>,
     /// The body of each stop made here, for calls that rosclawd has not yet heard of.
@@ -41,8 +43,14 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn new(client: Client, places: PlaceSource, closing: watch::Receiver<bool>) -> Self {
-        Self { client, places, closing, stops: broadcast::Sender::new(STOP_BACKLOG), listed: None }
+    pub fn new(
+        home: &Home,
+        client: Client,
+        places: PlaceSource,
+        closing: watch::Receiver<bool>,
+    ) -> Self {
+        let (recall, stops) = (Recall::new(home, &client), broadcast::Sender::new(STOP_BACKLOG));
+        Self { client, places, recall, closing, stops, listed: None }
     }
 
     /// For a single client, which may start before rosclawd and outlive it.
@@ -74,6 +82,8 @@ impl Server {
             fixed::MAP => look::map(self, fields).await,
             fixed::STATUS => look::action(self, fields).await,
             fixed::RECEIPTS => look::receipts(self, fields).await,
+            fixed::RECALL => recall::facts(self, fields).await,
+            fixed::ESTIMATE => recall::estimate(self, fields).await,
             _ => return call.capability(name, fields).await.transpose(),
         })
     }

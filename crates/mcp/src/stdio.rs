@@ -19,7 +19,7 @@ pub async fn serve_stdio(
     let closing = watch::Sender::new(false);
     let signalled = closing.clone();
     tokio::spawn(shutdown.map(move |_| signalled.send_replace(true)));
-    let server = Server::new(client::Client::new(home, CALLER)?, places, closing.subscribe());
+    let server = Server::new(home, client::Client::new(home, CALLER)?, places, closing.subscribe());
     let inner = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout());
     match server.announcing_changes().serve(Watched { inner, closing }).await {
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),

@@ -113,8 +113,18 @@ pub fn route(agent: &Agent, text: &str, body_id: Option<&str>) -> Result<Routed,
     let is_able = |body: &&Arc<Body>| able.is_empty() || able.iter().any(|it| it.id == body.id);
     let body = Some(&first).filter(is_able).or(able.first()).unwrap_or(&first).clone();
     let among = match heard.reading {
-        Reading::Question(Question::WhereAreYou | Question::Status | Question::Battery) => {
-            if chosen.is_none() { able } else { Vec::new() }
+        Reading::Question(
+            Question::WhereAreYou
+            | Question::Status
+            | Question::Battery
+            | Question::MostFailures { .. }
+            | Question::LastSeen { .. },
+        ) => {
+            if chosen.is_none() {
+                able
+            } else {
+                Vec::new()
+            }
         }
         _ => unclear(agent, &heard.reading, chosen.as_deref()),
     };

@@ -1,13 +1,13 @@
 //! Answers to questions, from the body's live state and the ledger.
 
 use super::labels::{command_label, coordinates, degrees, point};
-use super::{battery, mission, narrate, steps};
+use super::{battery, mission, narrate, recollections, steps};
 use crate::agent::{Agent, lock};
 use crate::body::Body;
 use crate::places::Site;
 use crate::wording::{self, number, phrase};
 use contracts::api::{BodyStatus, Phase};
-use contracts::{Command, Receipt};
+use contracts::{Command, Receipt, Timestamp};
 use language::{Lang, Question};
 use serde::Deserialize;
 use std::sync::Arc;
@@ -60,6 +60,13 @@ async fn answer(
         Question::ListPlaces => known_places(&site, lang),
         Question::WhereIs { place } | Question::DistanceTo { place } => asked.way_to(place),
         Question::Battery => asked.live([battery::answer(lang, &asked.status)]),
+        Question::TimeTo { .. }
+        | Question::TimeLeft
+        | Question::MostFailures { .. }
+        | Question::Reliability { .. }
+        | Question::LastSeen { .. } => {
+            recollections::answer(agent, body, &asked.status, lang, question).await
+        }
     })
 }
 
@@ -152,7 +159,7 @@ impl Asked<'_> {
     fn recall(&self, key: &str, receipt: &Receipt) -> String {
         let label = narrate::label(self.site, self.lang, receipt);
         let account = narrate::receipt(self.site, self.lang, &label, None, receipt);
-        phrase!(self.lang, key, time = age(self.lang, receipt), account = account)
+        phrase!(self.lang, key, time = age(self.lang, receipt.finished_at), account = account)
     }
 
     async fn last_action(&self) -> Result<String, client::Error> {
@@ -216,10 +223,10 @@ impl Asked<'_> {
     }
 }
 
-/// How long ago the action ended, which needs no time zone.
-fn age(lang: Lang, receipt: &Receipt) -> String {
-    let now = contracts::Timestamp::from(std::time::SystemTime::now());
-    let (key, count) = match (now.0 - receipt.finished_at.0).max(0) / 1000 {
+/// How long ago that was, which needs no time zone.
+pub fn age(lang: Lang, then: Timestamp) -> String {
+    let now = Timestamp::from(std::time::SystemTime::now());
+    let (key, count) = match (now.0 - then.0).max(0) / 1000 {
         seconds @ ..120 => ("ago.seconds", seconds),
         seconds @ ..7200 => ("ago.minutes", seconds / 60),
         seconds @ ..172_800 => ("ago.hours", seconds / 3600),

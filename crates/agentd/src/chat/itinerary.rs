@@ -24,6 +24,8 @@ pub struct Leg {
     pub step: usize,
     /// It runs only if this thing was seen, or was not.
     pub only_if: Option<(Thing, bool)>,
+    /// The leg before it had to be tried again.
+    pub begins_stretch: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -93,7 +95,15 @@ pub fn prepare(crew: &mut [Planner], plan: &Plan) -> Result<Prepared, String> {
                         label = phrase!(lang, key, step = label, thing = sight::name(lang, thing));
                     }
                     let only_if = only_if.clone();
-                    prepared.legs.push(Leg { label, work, role, member, step: index, only_if });
+                    prepared.legs.push(Leg {
+                        label,
+                        work,
+                        role,
+                        member,
+                        step: index,
+                        only_if,
+                        begins_stretch: false,
+                    });
                 }
                 if drives(step) || matches!(step, Step::Dock { .. }) {
                     crew[member].origin = starts[member];

@@ -4,9 +4,10 @@ pub mod address;
 mod answers;
 mod battery;
 mod itinerary;
-mod labels;
+pub mod labels;
 mod mission;
 mod narrate;
+mod recollections;
 pub mod recovery;
 mod remarks;
 mod sight;
@@ -53,7 +54,12 @@ pub fn accept(
         source,
         lang: Lang::of(&text),
         text: text.chars().take(MAX_CHARACTERS).collect(),
-        understood: Understood { model: None, reading: reading.clone(), answers: None },
+        understood: Understood {
+            model: None,
+            lesson: None,
+            reading: reading.clone(),
+            answers: None,
+        },
         state: CardState::Pending,
         steps: Vec::new(),
         reply: String::new(),
@@ -94,6 +100,9 @@ fn act(mut card: OpenCard, routed: Routed, reply_to: Option<String>, received: I
     address::note(&card.agent, &routed);
     let (lang, Routed { body, reading, named, among }) = (card.card.lang, routed);
     (card.card.body_id, card.card.understood.reading) = (body.id.clone(), reading.clone());
+    let book = card.agent.lessons.book();
+    let taught = book.phrase(&card.card.text).filter(|(_, learned)| *learned == reading);
+    card.card.understood.lesson = taught.map(|(version, _)| *version);
     card.span("understand", received, json!({"reading": reading}));
     let places = card.agent.places.current();
     card.notes.extend(places.problem.map(|why| phrase!(lang, "plan.old_places", problem = why)));
@@ -148,6 +157,13 @@ fn act(mut card: OpenCard, routed: Routed, reply_to: Option<String>, received: I
             reply(card, &body, remarks::remark(&places.site, lang, &reason))
         }
     }
+}
+
+/// The steps that a plan would take now. The error is why it could not start.
+pub fn plan_in_words(agent: &Agent, lang: Lang, plan: &Plan) -> Result<String, String> {
+    let body = agent.body(None).map_err(|problem| problem.message)?;
+    let legs = mission::prepare(agent, &body, lang, plan)?.legs;
+    Ok(crate::wording::join(lang, "join.steps", legs.iter().map(|leg| &leg.label)))
 }
 
 /// Ends a card that started nothing. Whoever speaks to a moving robot learns how to stop it.

@@ -21,7 +21,7 @@ pub const UNDOCK: &str = "nav2.undock";
 pub const OBSERVE: &str = "vision.observe";
 pub const REACH: &str = "sandbox.reach";
 
-const MIN_SPEED: f64 = 0.02;
+pub const MIN_SPEED: f64 = 0.02;
 const MAX_WAIT_S: f64 = 3600.0;
 /// Degrees and radians do not convert exactly, and a full circle must count as one.
 const ROUNDING: f64 = 1e-9;

@@ -149,12 +149,11 @@ async fn attach_receipts(card: &mut OpenCard, action_ids: &[String]) {
         if let Ok(Ok(Some(receipt))) =
             timeout(SETTLE_WITHIN, card.agent.client.receipt(action_id)).await
         {
+            let label = narrate::label(&card.agent.site(), card.card.lang, &receipt);
             card.card.steps.push(CardStep {
-                label: narrate::label(&card.agent.site(), card.card.lang, &receipt),
-                place: None,
-                action_id: Some(action_id.clone()),
                 phase: StepPhase::Ended,
                 receipt: Some(Arc::new(receipt)),
+                ..CardStep::planned(label, Some(action_id.clone()))
             });
         }
     }

@@ -16,7 +16,7 @@ pub fn ask(mut card: OpenCard, body: Arc<Body>, history: Vec<String>) {
     let (agent, text, began) = (card.agent.clone(), card.card.text.clone(), Instant::now());
     let consultation = async move {
         let places: Vec<_> = crate::places::names_of(&agent.site().places).collect();
-        agent.models.consult(&text, &history, &places).await
+        agent.models.consult(&text, &history, &places, &agent.lessons.book().examples()).await
     };
     unless_voided(card, body, consultation, move |mut card, body, consultation| {
         card.span("model", began, json!(consultation));

@@ -16,7 +16,8 @@ use std::sync::Arc;
 /// After a trip there, "forget the kitchen" reads as a stop. With nothing to stop, it is an edit.
 pub fn hear(agent: &Agent, body: &Body, text: &str, cast: &Cast) -> Heard {
     let grammar = &agent.site().grammar;
-    let heard = grammar.hear(text, &body.state().context, cast);
+    let mut heard = grammar.hear(text, &body.state().context, cast);
+    heard.reading = agent.lessons.book().read(text, heard.reading);
     let is_idle = |body: &Arc<Body>| !body.is_busy() && body.live().condition.at_rest;
     let needless = heard.reading == Reading::Stop { emergency: false }
         && *agent.linked.borrow()

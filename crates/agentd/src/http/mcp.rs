@@ -6,7 +6,7 @@ use std::sync::Arc;
 pub fn endpoint(agent: &Arc<Agent>) -> mcp::Endpoint {
     let source = agent.clone();
     let places: mcp::PlaceSource = Arc::new(move || Box::pin(places(source.clone())));
-    mcp::Endpoint::new(&agent.client, places, agent.closing.subscribe())
+    mcp::Endpoint::new(&agent.home, &agent.client, places, agent.closing.subscribe())
 }
 
 async fn places(agent: Arc<Agent>) -> Result<Arc<[site::Place]>, String> {

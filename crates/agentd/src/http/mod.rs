@@ -1,6 +1,7 @@
 //! agentd's HTTP API and its page.
 
 mod audit;
+mod learning;
 mod mcp;
 pub mod monitor;
 pub mod openapi;
@@ -11,7 +12,7 @@ mod voice;
 use crate::agent::Agent;
 use crate::api::{ChatAnswer, ChatRequest, History, Source, Status};
 use crate::record::Page;
-use axum::body::Body;
+use axum::body::{Body, Bytes};
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Path, Query, Request, State};
 use axum::http::{Uri, header};
@@ -51,6 +52,9 @@ pub async fn serve(
         .route("/v1/places", get(places::list).post(places::edit))
         .route("/v1/places/import", post(places::import))
         .route("/v1/bodies/{id}/zones", get(places::zones))
+        .route("/v1/memory", get(learning::facts))
+        .route("/v1/memory/{id}/forget", post(learning::forget))
+        .route("/v1/review", get(learning::review).post(learning::decide))
         .route("/v1/status", get(status))
         .route("/v1/bodies/{id}/map.png", get(map))
         .route("/mcp", post(tools.clone()).get(tools.clone()).delete(tools))
@@ -82,11 +86,14 @@ async fn authorise(
     Ok(next.run(request).await)
 }
 
+async fn read_body(body: Body, most_bytes: usize) -> Result<Bytes, Problem> {
+    axum::body::to_bytes(body, most_bytes).await.map_err(|_| {
+        code::TOO_LARGE.because(format!("a request may have {most_bytes} bytes at most"))
+    })
+}
+
 async fn chat(State(agent): State<Arc<Agent>>, body: Body) -> Result<Json<ChatAnswer>, HttpError> {
-    let bytes = axum::body::to_bytes(body, MAX_REQUEST_BYTES).await.map_err(|_| {
-        code::TOO_LARGE.because(format!("a request may have {MAX_REQUEST_BYTES} bytes at most"))
-    })?;
-    let request: ChatRequest = service::json_body(&bytes)?;
+    let request: ChatRequest = service::json_body(&read_body(body, MAX_REQUEST_BYTES).await?)?;
     let wait = request.wait;
     let mut card = crate::chat::accept(&agent, request, Source::Http)?;
     if wait {

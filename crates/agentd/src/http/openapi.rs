@@ -1,6 +1,8 @@
 //! The OpenAPI document of agentd's API.
 
+use super::learning::Reader;
 use crate::api::{ChatAnswer, ChatRequest, Event, History, PlaceList, Status};
+use crate::lessons::{Change, Decision, Review};
 use crate::record::Page;
 use contracts::api::ZoneOutline;
 use places::import::{Options, Report};
@@ -43,6 +45,14 @@ pub fn document() -> Value {
         JSON,
         "Their outlines",
     );
+    let facts = api.add("GET /v1/memory", "List what is remembered");
+    facts.gives::<Vec<memory::Described>>("200", JSON, "The newest 500 facts");
+    let forget = api.add("POST /v1/memory/{id}/forget", "Drop one fact");
+    forget.gives::<memory::Fact>("200", JSON, "What it said");
+    let review = api.add("GET /v1/review", "List what could be learned").query::<Reader>();
+    review.gives::<Review>("200", JSON, "The open items, and the decisions so far");
+    let decide = api.add("POST /v1/review", "Accept, dismiss or undo").query::<Reader>();
+    decide.takes::<Decision>().gives::<Change>("200", JSON, "It is saved and in use");
     api.add("GET /v1/status", "Read agentd's state").gives::<Status>("200", JSON, "The status");
     api.add("GET /v1/bodies/{id}/map.png", "Get a body's map").gives::<String>(
         "200",

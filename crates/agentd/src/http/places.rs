@@ -8,8 +8,8 @@ use axum::Json;
 use axum::body::{Body, Bytes};
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Path, Query, State};
+use contracts::Problem;
 use contracts::api::ZoneOutline;
-use contracts::{Problem, code};
 use places::Edited;
 use places::import::{MAX_FILE_BYTES, Options, Report};
 use schemars::JsonSchema;
@@ -51,9 +51,7 @@ pub async fn import(
 
 async fn admitted(agent: &Agent, request: Body) -> Result<Bytes, Problem> {
     agent.admit()?;
-    axum::body::to_bytes(request, MAX_FILE_BYTES).await.map_err(|_| {
-        code::TOO_LARGE.because(format!("a request may have {MAX_FILE_BYTES} bytes at most"))
-    })
+    super::read_body(request, MAX_FILE_BYTES).await
 }
 
 pub async fn zones(

@@ -6,8 +6,9 @@ mod prompt;
 use crate::Settings;
 use anyhow::{Context, Result};
 use endpoint::Endpoint;
-use language::{PlaceNames, Reading};
+use language::{PlaceNames, Plan, Reading};
 use prompt::Prompt;
+pub use prompt::can_answer;
 use serde::Serialize;
 use serde_json::json;
 
@@ -51,8 +52,9 @@ impl Models {
         text: &str,
         history: &[String],
         places: &[PlaceNames],
+        examples: &[(&str, &Plan)],
     ) -> Consultation {
-        let prompt = Prompt::new(text, history, places);
+        let prompt = Prompt::new(text, history, places, examples);
         let mut failures = Vec::new();
         for endpoint in &self.0 {
             let model = &endpoint.model;

@@ -10,6 +10,8 @@ use std::collections::HashSet;
 const MAX_STEPS: usize = 5;
 /// A larger site is narrowed to the places whose names look most like the sentence.
 const MAX_PLACES: usize = 60;
+/// Of the examples that a reviewer accepted, those most like the sentence are shown.
+const MAX_TAUGHT: usize = 8;
 /// How many opening braces of a wordy answer are tried as the start of its JSON.
 const MAX_STARTS: usize = 32;
 const ACTIONS: [&str; 8] =
@@ -53,26 +55,38 @@ pub struct Prompt<'a> {
 }
 
 impl<'a> Prompt<'a> {
-    pub fn new(text: &str, history: &[String], places: &'a [PlaceNames]) -> Self {
+    pub fn new(
+        text: &str,
+        history: &[String],
+        places: &'a [PlaceNames],
+        taught: &[(&str, &Plan)],
+    ) -> Self {
         let places = likeliest(text, places);
         let listed =
             places.iter().map(|place| format!("\n{}: {}", place.id, place.names.join(", ")));
         let system = INSTRUCTIONS.to_owned() + &listed.collect::<String>();
         let mut messages = vec![json!({"role": "system", "content": system})];
-        let fixed = EXAMPLES.map(|(said, action, amount)| (said.to_owned(), action, "", amount));
+        let fixed =
+            EXAMPLES.map(|(said, action, amount)| (said.into(), vec![(action, "", amount)]));
         let trips =
             TRIPS.iter().zip([places.first(), places.last()]).filter_map(|(words, place)| {
                 let PlaceNames { id, names } = place?;
                 let name = names.iter().find(|name| Lang::of(name) == Lang::of(words));
-                Some((words.replace("{}", name.or(names.first())?), "goto", id.as_str(), 0.0))
+                Some((words.replace("{}", name.or(names.first())?), vec![("goto", &**id, 0.0)]))
             });
-        for (said, action, place, amount) in fixed.into_iter().chain(trips) {
-            let place = json!(place);
-            let answer = format!(
-                r#"{{"steps":[{{"action":"{action}","place":{place},"amount":{amount}}}]}}"#
-            );
+        let is_listed =
+            |(_, id, _): &Example| id.is_empty() || places.iter().any(|it| it.id == *id);
+        let taught = most_alike(text, taught, MAX_TAUGHT, |(said, _)| vec![*said]).into_iter();
+        let taught = taught.filter_map(|(said, plan)| Some((said.to_string(), as_answer(plan)?)));
+        let taught = taught.filter(|(_, steps)| steps.iter().all(is_listed));
+        for (said, steps) in fixed.into_iter().chain(trips).chain(taught) {
+            let step = |(action, place, amount): &Example| {
+                format!(r#"{{"action":"{action}","place":{},"amount":{amount}}}"#, json!(place))
+            };
+            let steps = steps.iter().map(step).collect::<Vec<_>>().join(",");
             messages.push(json!({"role": "user", "content": said}));
-            messages.push(json!({"role": "assistant", "content": answer}));
+            messages
+                .push(json!({"role": "assistant", "content": format!(r#"{{"steps":[{steps}]}}"#)}));
         }
         let content = match history {
             [] => text.to_owned(),
@@ -145,19 +159,61 @@ fn schema(places: &[&PlaceNames]) -> Box<RawValue> {
     RawValue::from_string(schema).expect("the schema is JSON")
 }
 
+/// An action, its place and its amount.
+type Example<'a> = (&'static str, &'a str, f64);
+
+/// Whether a model's answer could say this.
+pub fn can_answer(plan: &Plan) -> bool {
+    as_answer(plan).is_some()
+}
+
+fn as_answer(plan: &Plan) -> Option<Vec<Example<'_>>> {
+    fn example(step: &Step) -> Option<Example<'_>> {
+        let (action, amount) = match *step {
+            Step::Goto { ref place } => return Some(("goto", place, 0.0)),
+            Step::Move { manner, .. } | Step::Turn { manner, .. }
+                if manner != Manner::default() =>
+            {
+                return None;
+            }
+            Step::Move { distance_m, direction: MoveDirection::Forward, .. } => {
+                ("forward", distance_m)
+            }
+            Step::Move { distance_m, .. } => ("backward", distance_m),
+            Step::Turn { angle_deg, direction: TurnDirection::Right, .. } => ("right", angle_deg),
+            Step::Turn { angle_deg, .. } => ("left", angle_deg),
+            Step::Wait { seconds } => ("wait", Some(seconds)),
+            _ => return None,
+        };
+        Some((action, "", amount.map_or(0.0, f64::abs)))
+    }
+    let fits = plan.steps.len() <= MAX_STEPS && plan.speed.is_none();
+    plan.steps.iter().map(example).collect::<Option<_>>().filter(|_| fits)
+}
+
 fn likeliest<'a>(text: &str, places: &'a [PlaceNames]) -> Vec<&'a PlaceNames> {
+    most_alike(text, places, MAX_PLACES, |place| place.names.iter().map(String::as_str).collect())
+}
+
+/// All of them, or else the `most` whose wording shares the most pairs of letters with `text`.
+fn most_alike<'a, T>(
+    text: &str,
+    all: &'a [T],
+    most: usize,
+    wordings: fn(&'a T) -> Vec<&'a str>,
+) -> Vec<&'a T> {
     fn pairs(text: &str) -> impl Iterator<Item = (char, char)> {
         let letters = || text.chars().flat_map(char::to_lowercase);
         letters().zip(letters().skip(1))
     }
-    let mut places: Vec<_> = places.iter().collect();
-    if places.len() > MAX_PLACES {
+    let mut all: Vec<_> = all.iter().collect();
+    if all.len() > most {
         let said: HashSet<_> = pairs(text).collect();
-        let shared = |name: &String| pairs(name).filter(|pair| said.contains(pair)).count();
-        places.sort_by_cached_key(|place| std::cmp::Reverse(place.names.iter().map(shared).max()));
-        places.truncate(MAX_PLACES);
+        let shared = |wording: &str| pairs(wording).filter(|pair| said.contains(pair)).count();
+        all.sort_by_cached_key(|it| std::cmp::Reverse(wordings(it).into_iter().map(shared).max()));
+        all.truncate(most);
     }
-    places
+    all
 }
 
 /// Finds the JSON among reasoning, a preamble and code fences.
@@ -177,7 +233,7 @@ mod tests {
 
     fn read(content: &str) -> Result<Value, String> {
         let places = [PlaceNames { id: "door".into(), names: vec!["门口".into()] }];
-        Prompt::new("", &[], &places).read(content).map(|reading| json!(reading.expect()))
+        Prompt::new("", &[], &places, &[]).read(content).map(|reading| json!(reading.expect()))
     }
 
     fn steps(steps: &str) -> Result<Value, String> {

@@ -2,7 +2,7 @@
 
 use crate::api::{Card, CardStep, History, StepPhase};
 use anyhow::Result;
-use language::{Reading, Reason};
+use language::{Clarification, Reading, Reason};
 use rusqlite::{Connection, Params, params};
 use rusqlite_migration::{M, Migrations};
 use serde::Deserialize;
@@ -10,6 +10,7 @@ use std::path::Path;
 
 const DEFAULT_PAGE: usize = 30;
 const MAX_PAGE: usize = 200;
+const MAX_EXCHANGES: i64 = 1000;
 
 /// Append only: the position in this list is the database's version.
 const MIGRATIONS: &[M] = &[M::up(
@@ -67,7 +68,13 @@ impl Conversation {
 
     pub fn put_card(&self, card: &Card) -> Result<()> {
         let missed = card.understood.model.is_some()
-            || card.understood.reading == Reading::NoMotion(Reason::NotUnderstood);
+            || matches!(
+                card.understood.reading,
+                Reading::NoMotion(Reason::NotUnderstood)
+                    | Reading::Ask(
+                        Clarification::DidYouMean { .. } | Clarification::UnknownPlace { .. }
+                    )
+            );
         let unsettled =
             card.state.is_open() || card.steps.iter().any(|step| step.phase == StepPhase::Unknown);
         let head = serde_json::to_string(&Card { steps: Vec::new(), ..card.clone() })?;
@@ -105,6 +112,14 @@ impl Conversation {
 
     pub fn find(&self, id: &str) -> Result<Option<Card>> {
         Ok(self.cards("SELECT card FROM cards WHERE id = ?1", [id])?.pop())
+    }
+
+    /// The newest missed cards, each with the two after it, and all without their steps.
+    pub fn exchanges(&self) -> Result<Vec<Vec<Card>>> {
+        let query = "SELECT (SELECT json_group_array(json(card) ORDER BY seq) FROM cards
+                             WHERE seq BETWEEN first.seq AND first.seq + 2)
+                     FROM cards AS first WHERE missed ORDER BY seq DESC LIMIT ?1";
+        self.json_rows(query, [MAX_EXCHANGES])
     }
 
     pub fn unsettled(&self) -> Result<Vec<Card>> {

@@ -73,6 +73,11 @@ impl Record {
         self.read(move |conversation| conversation.find(&id)).await
     }
 
+    /// What `digest` makes of the missed sentences and what followed each, off the caller's thread.
+    pub async fn exchanges<T: Send + 'static>(&self, digest: fn(&[Vec<Card>]) -> T) -> Result<T> {
+        self.read(move |conversation| Ok(digest(&conversation.exchanges()?))).await
+    }
+
     /// Cards that are still open, or that lack a receipt.
     pub async fn unsettled(&self) -> Result<Vec<Card>> {
         self.read(Conversation::unsettled).await

@@ -42,7 +42,8 @@ export async function openStory(actionId) {
       trace_id && (await api.get(`cards/${encodeURIComponent(trace_id)}`).catch(() => null));
     if (turn !== asked) return;
     // Any caller can name any trace, so the card must know this action too.
-    tell(story, card?.steps.some((step) => step.action_id === actionId) ? card : null);
+    const actions = card?.steps.flatMap((step) => [step, ...(step.earlier ?? [])]) ?? [];
+    tell(story, actions.some((action) => action.action_id === actionId) ? card : null);
     draw(story);
   } catch (error) {
     toast(causeOf(error), "bad");

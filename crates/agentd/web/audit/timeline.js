@@ -8,7 +8,7 @@ import { VERDICTS } from "../receipt.js";
 /** @import {Authority, Caller, Command, Receipt} from "/shared/types.js" */
 /**
  * @typedef {{seq: number, at: string} & (
- *   | {kind: "SUBMITTED", caller: Caller, envelope: {capability_id: string}}
+ *   | {kind: "SUBMITTED", caller: Caller, envelope: {capability_id: string, retry_of?: string}}
  *   | {kind: "STARTED", command: Command, release: {released_by: Authority}}
  *   | {kind: "FINISHED", receipt: Receipt}
  *   | {kind: "STOP", by: string, emergency: boolean}
@@ -72,7 +72,10 @@ function happenings(row) {
       return [
         [
           t(`Proposed by ${callerText(row.caller)}`, `${callerText(row.caller)} 提出请求`),
-          row.envelope.capability_id,
+          row.envelope.capability_id +
+            (row.envelope.retry_of
+              ? t(" · after the failure of ", " · 此前失败的动作：") + row.envelope.retry_of
+              : ""),
         ],
       ];
     case "OPERATOR":

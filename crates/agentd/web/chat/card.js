@@ -5,8 +5,9 @@ import { nameAmong, t } from "/shared/language.js";
 import { bodyName, degrees, timeText } from "/shared/words.js";
 import { say, scene } from "../api.js";
 import { openStory } from "../audit/story.js";
+import { duration } from "../learning/facts.js";
 import { consoleLink, NEEDS_OPERATOR } from "../operator.js";
-import { placeById } from "../places/store.js";
+import { placeById, titleOf } from "../places/store.js";
 import { domainText, gauges, verdict } from "../receipt.js";
 
 /** @import {Card, Step} from "../api.js" */
@@ -26,11 +27,18 @@ const PHASES = {
   unknown: [t("Outcome unknown", "结果未知"), "bad"],
 };
 
+/** @param {import("/shared/types.js").Receipt} receipt A failed try, or a stop on a way round. */
+function earlierItem(receipt) {
+  const details = button("link", () => openStory(receipt.action_id), titleOf(receipt));
+  return el("div", "spread earlier", details, verdict(receipt));
+}
+
 /** @param {Step} step */
-function stepItem({ label, action_id, phase, receipt }) {
+function stepItem({ label, action_id, phase, receipt, earlier = [], estimate_s }) {
   const [name, tone, stage] = PHASES[phase] ?? [phase, ""];
   const state = receipt ? verdict(receipt) : el("span", `badge ${tone}`, name);
   const item = el("li", `step stack ${phase}`, el("div", "spread", el("b", "label", label), state));
+  item.append(...earlier.map(earlierItem));
   if (receipt) {
     const details = button("link", () => openStory(receipt.action_id), t("Receipt", "回执"));
     const lifted = NEEDS_OPERATOR.includes(receipt.error_code ?? "") && consoleLink();
@@ -47,6 +55,12 @@ function stepItem({ label, action_id, phase, receipt }) {
       ...item.children,
       el("ol", { className: `stages columns ${tone}`, ariaHidden: "true" }, ...stages),
       waiting,
+      estimate_s !== undefined &&
+        el(
+          "span",
+          "faint estimate",
+          t("Usually takes about ", "通常需要约 ") + duration(estimate_s),
+        ),
     );
   }
   return item;
@@ -73,7 +87,8 @@ function caption({ at, body_id, understood, steps }) {
     ? t(`read by the model ${understood.model}`, `由模型 ${understood.model} 理解`)
     : count > 0 &&
       t(`understood as ${count === 1 ? "1 step" : `${count} steps`}`, `理解为 ${count} 个步骤`);
-  return [timeText(at), body && bodyName(body), reading].filter(Boolean).join(" · ");
+  const taught = understood.lesson && t("a learned phrase", "学会的说法");
+  return [timeText(at), body && bodyName(body), taught, reading].filter(Boolean).join(" · ");
 }
 
 export class CardView {

@@ -29,6 +29,9 @@ pub fn describe(receipt: &Receipt) -> String {
     if let Some(trace_id) = &receipt.trace_id {
         lines.add("Trace", trace_id);
     }
+    if let Some(failed) = &receipt.retry_of {
+        lines.add("Retry of", failed);
+    }
     let at = super::local_time(receipt.submitted_at, "%F %T%:z");
     let took_s = (receipt.finished_at.0 - receipt.submitted_at.0) as f64 / 1000.0;
     lines.add("Proposed", format!("by {} at {at}; ended {took_s:.1} s later", receipt.caller));

@@ -51,7 +51,7 @@ pub fn run(command: Command, context: &Context) -> Result<bool> {
     }
 }
 
-fn reader(context: &Context) -> Result<Reader> {
+pub fn reader(context: &Context) -> Result<Reader> {
     let reader = Reader::open(&context.home.daemon())?;
     if !reader.has_key() {
         eprintln!(
@@ -62,7 +62,7 @@ fn reader(context: &Context) -> Result<Reader> {
 }
 
 /// In the machine's own zone, which is also how `--since` reads a time that names none.
-fn local_time(time: Timestamp, format: &str) -> String {
+pub fn local_time(time: Timestamp, format: &str) -> String {
     let time = jiff::Timestamp::from_millisecond(time.0).unwrap_or(jiff::Timestamp::MAX);
     time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(format).to_string()
 }

@@ -104,7 +104,7 @@ pub async fn models(found: &mut Findings, home: &Home, agentd_runs: bool) {
         Err(error) => return found.problem(Verdict::fail_if(!agentd_runs), "model", error, fix),
     };
     let door = PlaceNames { id: "door".into(), names: vec!["door".into()] };
-    let mut consulted = models.consult("go to the door", &[], &[door]).await;
+    let mut consulted = models.consult("go to the door", &[], &[door], &[]).await;
     consulted.failures.dedup();
     consulted.failures.iter().for_each(|failure| found.note("model", failure, fix));
     if let Some((model, _)) = consulted.answer {

@@ -19,7 +19,7 @@ pub struct Child {
     pub name: &'static str,
     arguments: Vec<OsString>,
     /// The option that says where to listen, and its value.
-    address: (&'static str, String),
+    address: Option<(&'static str, String)>,
     /// Passed in the environment, since a URL may hold a secret and every user can read arguments.
     pub rosbridge: Option<String>,
     /// The pipe is held only so that it closes when we die.
@@ -32,7 +32,7 @@ impl Child {
         name: &'static str,
         home: &Home,
         options: Vec<OsString>,
-        address: (&'static str, String),
+        address: Option<(&'static str, String)>,
     ) -> Self {
         let arguments = [vec![name.into(), "--home".into(), home.root().into()], options].concat();
         Self { name, arguments, address, rosbridge: None, process: None, restarts: Vec::new() }
@@ -47,7 +47,7 @@ impl Child {
     async fn start(&mut self) -> Result<String> {
         let mut process = Command::new(std::env::current_exe()?)
             .args(&self.arguments)
-            .args([self.address.0, &self.address.1])
+            .args(self.address.iter().flat_map(|(option, address)| [option, address.as_str()]))
             .env(service::SUPERVISED, "1")
             .env_remove(ROSBRIDGE)
             .envs(self.rosbridge.iter().map(|url| (ROSBRIDGE, url)))
@@ -65,8 +65,10 @@ impl Child {
         };
         // A restart takes the same port, so that links to it keep working.
         let port = url.split('/').nth(2).and_then(|authority| authority.rsplit(':').next());
-        if let Some((host, port)) = self.address.1.strip_suffix(":0").zip(port) {
-            self.address.1 = format!("{host}:{port}");
+        if let Some((_, address)) = &mut self.address
+            && let Some((host, port)) = address.strip_suffix(":0").zip(port)
+        {
+            *address = format!("{host}:{port}");
         }
         Ok(url.into())
     }
@@ -100,5 +102,17 @@ pub async fn supervise(children: &mut [Child]) -> Result<bool> {
             child.restart_if_dead().await?;
         }
         deaths.recv().await;
+    }
+}
+
+/// Keeps a child running that the others can do without. Whatever it does, they are not held up.
+pub async fn supervise_apart(child: Child, children: &mut Vec<Child>) {
+    let name = child.name;
+    let kept = async {
+        child.start_in(children).await?;
+        supervise(children).await
+    };
+    if let Err(error) = kept.await {
+        tracing::warn!("going on without the {name}: {error:#}");
     }
 }

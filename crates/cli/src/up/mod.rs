@@ -1,4 +1,4 @@
-//! `rosclaw up`: the simulator, rosclawd and agentd, as three processes that end with this one.
+//! `rosclaw up`: the simulator, rosclawd, agentd and the learner, as processes that end with this one.
 
 mod child;
 pub mod site;
@@ -39,17 +39,26 @@ pub fn run(args: Args, context: &Context) -> Result<bool> {
     let home = &context.home;
     make_home(home).with_context(|| format!("cannot make the home {}", home.root().display()))?;
     let settings = Settings::load(home, &args.daemon)?;
+    let learns = agentd::Settings::load(home)?.learns();
     let world = settle_site(&args, home, &settings)?;
     block_on(async {
         let shutdown = service::shutdown_signal()?;
-        let mut children = Vec::new();
+        let (mut children, mut learner) = (Vec::new(), Vec::new());
+        let learn = async {
+            if learns {
+                child::supervise_apart(Child::new("learner", home, Vec::new(), None), &mut learner)
+                    .await;
+            }
+            std::future::pending().await
+        };
         let outcome = tokio::select! {
+            never = learn => never,
             () = shutdown => Ok(true),
             failure = start_and_supervise(&args, home, &settings, world, &mut children) => failure,
         };
         // rosclawd first, while the simulator can still show it the robot at rest.
         children.sort_by_key(|child| child.name != "rosclawd");
-        for child in &mut children {
+        for child in children.iter_mut().chain(&mut learner) {
             child.end().await;
         }
         outcome
@@ -112,7 +121,8 @@ async fn start_and_supervise(
             option("--zones", zones),
             option("--beside", Some(index.to_string())),
         ];
-        let sim = Child::new("sim", home, options.concat(), ("--listen", "127.0.0.1:0".into()));
+        let sim =
+            Child::new("sim", home, options.concat(), Some(("--listen", "127.0.0.1:0".into())));
         let url = sim.start_in(children).await?;
         simulators.extend(option("--simulator", Some(format!("{id}={url}"))));
     }
@@ -127,14 +137,15 @@ async fn start_and_supervise(
         option("--worker-speed", Some(args.sim_speed.to_string())),
     ];
     let console = settings.daemon.console.map_or("127.0.0.1:0".into(), |it| it.to_string());
-    let mut rosclawd = Child::new("rosclawd", home, options.concat(), ("--console", console));
+    let mut rosclawd = Child::new("rosclawd", home, options.concat(), Some(("--console", console)));
     rosclawd.rosbridge.clone_from(&daemon.rosbridge);
     rosclawd.start_in(children).await?;
 
     let usual = || TcpListener::bind(USUAL_ADDRESS).map_or("127.0.0.1:0", |_| USUAL_ADDRESS).into();
     let listen = args.listen.map_or_else(usual, |address| address.to_string());
-    let link =
-        Child::new("agentd", home, Vec::new(), ("--listen", listen)).start_in(children).await?;
+    let link = Child::new("agentd", home, Vec::new(), Some(("--listen", listen)))
+        .start_in(children)
+        .await?;
 
     wait_for_bodies(home, patience).await?.iter().for_each(advise);
     println!("ready: {link}");

@@ -1,12 +1,15 @@
 //! One leg's way to rosclawd: its envelope, its lease, and its receipt.
 
 use super::{Ending, Run};
-use crate::agent::lock;
+use crate::agent::{Agent, lock};
 use crate::api::{Source, StepPhase};
-use crate::chat::itinerary::{Leg, Role};
+use crate::body::Body;
+use crate::chat::itinerary::Role;
 use crate::chat::steps::Work;
 use crate::wording::phrase;
-use contracts::{Envelope, Mode, Receipt, Timestamp};
+use contracts::api::{BodyStatus, Phase};
+use contracts::{Command, Envelope, MissionStep, Mode, Receipt, Timestamp};
+use futures_util::FutureExt;
 use serde_json::json;
 use std::ops::Range;
 use std::sync::Arc;
@@ -16,20 +19,23 @@ impl Run {
     pub(super) async fn act(
         &mut self,
         index: usize,
-        action_id: &str,
+        envelope: &Envelope,
     ) -> Result<Arc<Receipt>, Ending> {
-        let (began, envelope) = (Instant::now(), self.envelope(index, action_id));
+        let began = Instant::now();
+        self.card.card.steps[index].action_id = Some(envelope.action_id.clone());
         // No await parts the last check for a halt from this, so a stop either ends the mission there or
         // finds the action that it has to chase.
         *lock(&self.handle.in_flight) = Some(envelope.action_id.clone());
-        *lock(&self.handle.opened) = (index == 0 && self.members.len() == 1).then_some(began);
-        let answer = self.submit(index, &envelope).await;
+        let opens = index == 0 && self.members.len() == 1 && envelope.retry_of.is_none();
+        *lock(&self.handle.opened) = opens.then_some(began);
+        let answer = self.submit(index, envelope).await;
         *lock(&self.handle.opened) = None;
         self.body(index).state().last_action = lock(&self.handle.in_flight).take();
 
         let receipt = answer.as_ref().ok();
         let fields = json!({
             "action_id": envelope.action_id,
+            "retry_of": envelope.retry_of,
             "capability_id": envelope.capability_id,
             "execution_mode": envelope.execution_mode,
             "arguments": envelope.arguments,
@@ -50,26 +56,37 @@ impl Run {
     pub(super) fn stretch(&self, index: usize) -> Range<usize> {
         let begins = |at: &usize| {
             let (before, leg) = (&self.legs[at - 1], &self.legs[*at]);
-            leg.member != before.member || leg.only_if != before.only_if || leg.role == Role::Beside
+            leg.member != before.member
+                || leg.only_if != before.only_if
+                || leg.role == Role::Beside
+                || leg.begins_stretch
         };
         let end = (index + 1..self.legs.len()).find(begins).unwrap_or(self.legs.len());
         (1..=index).rfind(begins).unwrap_or(0)..end
     }
 
-    fn envelope(&self, index: usize, action_id: &str) -> Envelope {
-        let Leg { work: Work::Act { step, deadline_ms, lease_ms }, member, .. } = &self.legs[index]
-        else {
-            unreachable!("every leg but a wait is an action");
-        };
-        let (status, card_id) = (&self.statuses[*member], &self.card.card.id);
-        let mut envelope = Envelope::new(action_id, &status.body_id, status.mode, step.clone());
-        envelope.trace_id = Some(card_id.clone());
-        if status.mode >= Mode::Shadow {
-            let deadline = SystemTime::now() + Duration::from_millis(*deadline_ms);
+    /// The leg's envelope with this content, and in no mission.
+    pub(super) fn envelope_of(&self, index: usize, action_id: &str, step: MissionStep) -> Envelope {
+        let status = &self.statuses[self.legs[index].member];
+        let mut envelope = Envelope::new(action_id, &status.body_id, status.mode, step);
+        envelope.trace_id = Some(self.card.card.id.clone());
+        if let Work::Act { deadline_ms, lease_ms, .. } = self.legs[index].work
+            && status.mode >= Mode::Shadow
+        {
+            let deadline = SystemTime::now() + Duration::from_millis(deadline_ms);
             envelope.body_snapshot_hash = Some(status.snapshot_hash.clone());
             envelope.deadline_at = Some(Timestamp::from(deadline));
-            envelope.lease_ttl_ms = Some(*lease_ms);
+            envelope.lease_ttl_ms = Some(lease_ms);
         }
+        envelope
+    }
+
+    pub(super) fn envelope(&self, index: usize, action_id: &str) -> Envelope {
+        let Work::Act { step, .. } = &self.legs[index].work else {
+            unreachable!("every leg but a wait is an action");
+        };
+        let (mut envelope, card_id) =
+            (self.envelope_of(index, action_id, step.clone()), &self.card.card.id);
         let actions = |legs: Range<usize>| {
             self.legs[legs].iter().filter_map(|leg| match &leg.work {
                 Work::Act { step, .. } => Some(step),
@@ -98,11 +115,16 @@ impl Run {
         let (agent, body) = (self.card.agent.clone(), self.body(index));
         let mut status = body.status.subscribe();
         let mut receipt = std::pin::pin!(agent.client.run(envelope));
+        let mut estimate = std::pin::pin!(estimate_s(&agent, &body, &envelope.action_id).fuse());
         self.card.show_step(index, StepPhase::Submitted, None);
         loop {
             tokio::select! {
                 biased;
                 receipt = &mut receipt => return receipt,
+                Some(seconds) = &mut estimate => {
+                    self.card.card.steps[index].estimate_s = Some(seconds);
+                    self.card.show_step(index, self.card.card.steps[index].phase, None);
+                }
                 Ok(()) = status.changed() => {}
             }
             let live = body.live();
@@ -121,4 +143,18 @@ impl Run {
             }
         }
     }
+}
+
+/// Asked only once the trip is under way, so that no action waits for the memory.
+async fn estimate_s(agent: &Agent, body: &Body, action_id: &str) -> Option<f64> {
+    let (recall, at_start) = (agent.recall.as_ref()?, body.live());
+    let is_under_way = |live: &Arc<BodyStatus>| {
+        live.action
+            .as_ref()
+            .is_some_and(|it| it.action_id == action_id && it.phase == Phase::Running)
+    };
+    let command =
+        body.status.subscribe().wait_for(is_under_way).await.ok()?.action.as_ref()?.command;
+    let Some(Command::Navigate { target, speed_mps }) = command else { return None };
+    Some(recall.estimate(&at_start, target, speed_mps).await.ok()??.seconds)
 }

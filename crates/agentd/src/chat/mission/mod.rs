@@ -1,7 +1,9 @@
-//! Carries out a plan, one envelope at a time. The first step that does not succeed ends it.
+//! Carries out a plan, one envelope at a time. A step that fails for good ends it.
 
 mod action;
 mod outcome;
+mod remedy;
+mod retry;
 
 use super::itinerary::{self, Leg, Prepared, Role};
 use super::sight::{Beside, Sight};
@@ -25,6 +27,8 @@ enum Ending {
     Halted(Halt),
     Unsuccessful(usize, Arc<Receipt>),
     NoReceipt(usize, client::Error),
+    /// Someone moved the robot before a retry.
+    Moved,
     /// A look left open how to go on.
     Undecided,
     /// The look at this leg found several where one was meant.
@@ -180,8 +184,7 @@ impl Run {
                 state.context.note_plan(&self.course(member));
             }
             let set_off = self.legs.iter().zip(&self.card.card.steps).any(|(leg, step)| {
-                let sent =
-                    step.receipt.as_ref().is_some_and(|it| it.final_state != FinalState::Blocked);
+                let sent = step.receipts().any(|it| it.final_state != FinalState::Blocked);
                 sent && leg.member == member && matches!(leg.role, Role::Plain | Role::Beside)
             });
             state.origin =
@@ -191,13 +194,7 @@ impl Run {
             None => self.success(),
             Some(ending) => self.failure(ending),
         };
-        self.card.finish(
-            state,
-            lines.join(
-                "
-",
-            ),
-        );
+        self.card.finish(state, lines.join("\n"));
         self.handle.ended.send_replace(true);
     }
 
@@ -241,7 +238,7 @@ impl Run {
         if index > 0 && self.stretch(index).start == index {
             self.catch_up().await?;
         }
-        let receipt = self.act(index, &action_id).await?;
+        let receipt = self.act_and_recover(index, self.envelope(index, &action_id)).await?;
         self.take_in(index, &receipt)
     }
 
@@ -283,6 +280,16 @@ impl Run {
         self.handle.halt.borrow().map_or(Ok(()), |halt| Err(Ending::Halted(halt)))
     }
 
+    /// `None` if the mission is halted first.
+    async fn unless_halted<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let mut halt = self.handle.halt.subscribe();
+        tokio::select! {
+            biased;
+            _ = halt.wait_for(Option::is_some) => None,
+            done = work => Some(done),
+        }
+    }
+
     /// Where the gate does not know that the mission goes on, it cannot end it, and news of a stop from
     /// elsewhere may still be on its way.
     async fn catch_up(&self) -> Result<(), Ending> {
@@ -300,9 +307,9 @@ impl Run {
     }
 
     async fn wait(&mut self, index: usize, time: Duration) -> Result<(), Ending> {
-        let (began, mut halt) = (Instant::now(), self.handle.halt.subscribe());
+        let began = Instant::now();
         self.card.show_step(index, StepPhase::Running, None);
-        let _ = tokio::time::timeout(time, halt.wait_for(Option::is_some)).await;
+        self.unless_halted(tokio::time::sleep(time)).await;
         let outcome = self.catch_up().await;
         let phase = if outcome.is_ok() { StepPhase::Ended } else { StepPhase::NotDone };
         self.card.show_step(index, phase, None);

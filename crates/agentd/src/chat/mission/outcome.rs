@@ -17,7 +17,8 @@ impl Run {
     fn narrate(&self, index: usize, receipt: &Receipt) -> String {
         let (lang, steps) = (self.card.card.lang, &self.card.card.steps);
         // The gate reads every step with the first, so this refusal may be about any of them.
-        let end = if receipt.command.is_none() { self.stretch(index).end } else { index + 1 };
+        let is_first = receipt.command.is_none() && receipt.retry_of.is_none();
+        let end = if is_first { self.stretch(index).end } else { index + 1 };
         let named = &steps[index..end];
         let (label, place) = (narrate::labels(lang, named), steps[index].place.as_deref());
         narrate::receipt(&self.card.agent.site(), lang, &label, place, receipt)
@@ -58,10 +59,11 @@ impl Run {
         let (state, first) = match ending {
             Ending::Halted(halt) => halt.outcome(lang),
             Ending::Unsuccessful(index, receipt) => {
-                question = self.offer_instead(index, &receipt);
+                let is_retry = receipt.retry_of.is_some();
+                question = (!is_retry).then(|| self.offer_instead(index, &receipt)).flatten();
                 let state = match receipt.final_state {
                     _ if question.is_some() => CardState::Offering,
-                    FinalState::Blocked => CardState::Refused,
+                    FinalState::Blocked if !is_retry => CardState::Refused,
                     FinalState::Cancelled => CardState::Stopped,
                     _ => CardState::Failed,
                 };
@@ -78,6 +80,7 @@ impl Run {
                 }
             }
             Ending::NoReceipt(index, error) => self.lost(index, error),
+            Ending::Moved => (CardState::Failed, phrase!(lang, "retry.moved")),
             Ending::Undecided => (CardState::Failed, phrase!(lang, "sight.undecided")),
             Ending::Several(index, sight, thing) => match self.go_on() {
                 Ok(()) => return (CardState::Asking, vec![self.ask_which(index, &sight, &thing)]),
