@@ -88,6 +88,20 @@ services:
       start_period: 30s
     restart: unless-stopped
 
+  learner:
+    <<: *unprivileged
+    build:
+      <<: *build
+      target: agentd
+    command: [rosclaw, learner]
+    depends_on:
+      agentd: {condition: service_healthy}
+    environment: [ROSCLAW_LOG, ROSCLAW_LOG_FORMAT]
+    network_mode: none
+    read_only: true
+    volumes: [agent:/var/lib/rosclaw, "socket:/var/lib/rosclaw/run:ro"]
+    restart: unless-stopped
+
   rviz:
     <<: *unprivileged
     profiles: [rviz]

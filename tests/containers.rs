@@ -126,6 +126,9 @@ fn the_stack_does_the_main_job_and_survives_its_faults() {
     assert_eq!(status, 200, "{taught}");
     assert!(stack.exec("rosclawd", &["rosclaw", "doctor"]).ok().stdout.contains("printer"));
 
+    let learned = || stack.exec("learner", &["rosclaw", "memory", "list"]).ok().stdout;
+    assert!(learned().contains("was reached 1 of 1"), "{}", learned());
+
     only_loopback_is_published(&stack);
     agentd_is_kept_apart(&stack);
     a_cut_link_leaves_the_stop_to_the_deadman(&stack);

@@ -15,9 +15,10 @@ const COPIED: [(&str, &str); 3] = [
     ("docs", "share/doc/rosclaw"),
     ("docker/deadman/rosclaw_deadman.py", "share/rosclaw"),
 ];
-const COPIED_FOR_SYSTEMD: [(&str, &str); 4] = [
+const COPIED_FOR_SYSTEMD: [(&str, &str); 5] = [
     ("packaging/systemd/rosclawd.service", "lib/systemd/system"),
     ("packaging/systemd/rosclaw-agentd.service", "lib/systemd/system"),
+    ("packaging/systemd/rosclaw-learner.service", "lib/systemd/system"),
     ("packaging/setup", "share/rosclaw"),
     ("semantic-places.toml", "share/rosclaw"),
 ];
