@@ -49,6 +49,10 @@ fn drives_and_reports(over: Over) {
     assert_eq!(canonical(&looked_up), canonical(&trip));
     let receipts = host.call("rosclaw_list_receipts", json!({"limit": 1}));
     assert_eq!(receipts["receipts"][0]["action_id"], trip["action_id"]);
+    let recalled = host.call("rosclaw_recall", json!({"about": "充电桩"}));
+    assert_told(&recalled, false, "newest first: 2.");
+    assert_eq!(recalled["facts"][0]["action_ids"], json!([trip["action_id"]]));
+    assert_told(&host.call("rosclaw_estimate_trip", json!({"place": "corner 1"})), false, "About");
 
     let map = host.call("rosclaw_get_map", json!({}));
     let number = |pointer: &str| map.pointer(pointer).unwrap().as_f64().unwrap();

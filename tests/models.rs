@@ -10,24 +10,24 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 
 /// No grammar will ever read this.
-const ODD: &str = "zorble the frumious bandersnatch";
-const TO_CHARGER: &str = r#"{"steps":[{"action":"goto","place":"charger","amount":0}]}"#;
+pub const ODD: &str = "zorble the frumious bandersnatch";
+pub const TO_CHARGER: &str = r#"{"steps":[{"action":"goto","place":"charger","amount":0}]}"#;
 
-enum Reply {
+pub enum Reply {
     Says(&'static str),
     Fails(u16),
 }
 use Reply::{Fails, Says};
 
 /// Gives its replies in order, and after them stays silent.
-struct Scripted {
+pub struct Scripted {
     port: u16,
     /// Each request's head and body.
     requests: Arc<Mutex<Vec<(String, Value)>>>,
 }
 
 impl Scripted {
-    fn start(replies: Vec<Reply>) -> Self {
+    pub fn start(replies: Vec<Reply>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let server = Self { port: listener.local_addr().unwrap().port(), requests: Arc::default() };
         let (requests, mut replies) = (server.requests.clone(), replies.into_iter());
@@ -50,11 +50,11 @@ impl Scripted {
         server
     }
 
-    fn settings(&self, name: &str) -> String {
+    pub fn settings(&self, name: &str) -> String {
         settings(self.port, name)
     }
 
-    fn requests(&self) -> Vec<(String, Value)> {
+    pub fn requests(&self) -> Vec<(String, Value)> {
         self.requests.lock().unwrap().clone()
     }
 }
@@ -71,7 +71,7 @@ fn settings(port: u16, name: &str) -> String {
     format!("[[agent.models]]\nurl = 'http://localhost:{port}/v1'\nmodel = '{name}'\n")
 }
 
-fn chat_with(settings: &str) -> Chat {
+pub fn chat_with(settings: &str) -> Chat {
     let site = Site::daemon(FAST);
     site.write("rosclaw.toml", settings);
     Chat::on(site, &[("TEST_MODEL_KEY", "sk-not-a-real-key")])

@@ -51,7 +51,9 @@ fn each_simulated_body_is_a_robot_of_its_own() {
 fn ends_mid_trip(signal: Signal, status: Option<i32>) {
     let mut site = Site::up(&[]);
     let trip = site.set_off();
-    assert!(["sim", "rosclawd", "agentd"].iter().all(|name| child(&site, name).is_some()));
+    assert!(
+        ["sim", "rosclawd", "agentd", "learner"].iter().all(|name| child(&site, name).is_some())
+    );
     assert_eq!(site.process.take().unwrap().end_with(signal), status);
     if status.is_some() {
         assert_eq!(children(&site), []);
@@ -82,7 +84,7 @@ fn a_shutdown_leaves_an_outside_robot_as_it_was_found() {
 #[test]
 fn a_killed_child_is_started_again() {
     let site = Site::up(&["--sim-speed", "10"]);
-    for name in ["sim", "rosclawd", "agentd"] {
+    for name in ["sim", "rosclawd", "agentd", "learner"] {
         let killed = child(&site, name).unwrap();
         kill_process(killed, Signal::KILL).unwrap();
         wait_until("its restart", || child(&site, name).is_some_and(|id| id != killed));

@@ -3,6 +3,7 @@
 mod chat;
 mod console;
 mod driver;
+mod learning;
 mod places;
 
 use crate::support::{PASSPHRASE, Site};

@@ -13,12 +13,14 @@ import tempfile
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import httpx2
 from jsonschema import Draft202012Validator
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
+from read_episodes import check_episodes
 
 PATIENCE_S = 120
 TIMED_CALLS = 50
@@ -128,6 +130,7 @@ def main(rosclaw: str) -> None:
                 asyncio.run(check_all(rosclaw, home, link))
             finally:
                 up.terminate()
+        check_episodes(Path(home))
 
 
 if __name__ == "__main__":

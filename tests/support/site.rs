@@ -172,7 +172,6 @@ impl Site {
 
     /// Every receipt in the ledger, as the audit CLI lists them.
     pub fn receipts(&self) -> Vec<Value> {
-        let listed = self.run(&["ledger", "list", "--json"]).ok().stdout;
-        listed.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.run(&["ledger", "list", "--json"]).ok().json_lines()
     }
 }
