@@ -8,6 +8,7 @@ pub(super) fn are_distinct_steps(clauses: &[Clause]) -> bool {
     (1..clauses.len()).all(|i| {
         let (earlier, last, clause) = (&clauses[..i], &clauses[i - 1], &clauses[i]);
         !(glosses(last, clause)
+            || i == 1 && may_only_agree(last, clause)
             || echoes(last, clause, clauses.len() == 2)
             || revisits(earlier, clause)
             || competes_for_first(earlier, clause)
@@ -25,6 +26,12 @@ fn glosses(last: &Clause, clause: &Clause) -> bool {
     let bare_place = clause.kind() == Some(Kind::Trip) && !clause.has_verb();
     let steered = matches!(last.kind(), Some(Kind::Straight | Kind::Rotation));
     !is_sequenced(clause) && (clause.has(Open) || bare_place && steered)
+}
+
+/// In "right, forward two metres" the first word may be no turn.
+fn may_only_agree(first: &Clause, next: &Clause) -> bool {
+    let bare = !first.has_verb() && first.amount.is_none() && !first.has(Little);
+    first.side == Some(Right) && bare && !next.link.any(words![And, Then])
 }
 
 /// "Forward one metre, forward two metres" may be one move, and 去厨房，去客厅 one trip.

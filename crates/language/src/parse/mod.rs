@@ -28,7 +28,7 @@ pub(crate) fn command(
             || token.value == shade::SLIGHT && !words![Number, Length, Angle].has(token.word)
     };
     let (tokens, mention) = remarks::set_aside(tokens)?;
-    if tokens.iter().all(idle) || small_talk::is_small_talk(text, &tokens) {
+    if tokens.iter().all(idle) || small_talk::has_small_talk(text, &tokens) {
         return None;
     }
     let escorts_from = mention
