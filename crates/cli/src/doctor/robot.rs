@@ -49,6 +49,7 @@ pub async fn visit(
     let navigates = visit.nav2();
     visit.tf(navigates);
     visit.clock();
+    visit.scan();
     visit.velocity().await;
     visit.deadman().await;
     if seen.condition.navigator == Navigator::Active {
@@ -169,6 +170,17 @@ impl Visit<'_> {
             ),
             _ if sim_clock => self.found.ok("clock", format!("{topic} is published: a simulation.")),
             _ => self.found.ok("clock", "The robot runs on real time."),
+        }
+    }
+
+    fn scan(&mut self) {
+        let topic = &self.names.scan_topic;
+        if self.seen.has_scan {
+            self.found.ok("scan", format!("{topic} is published."));
+        } else {
+            let detail = format!("None came on {topic}, so only the map guards a straight move.");
+            let fix = "Start the laser's driver, or set `scan_topic` in the body's `ros` table.";
+            self.found.note("scan", detail, fix);
         }
     }
 

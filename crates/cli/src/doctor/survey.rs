@@ -20,6 +20,7 @@ const MAX_FRAMES_SHOWN: usize = 12;
 pub struct Survey {
     pub condition: Condition,
     pub map: Option<anyhow::Result<site::Map>>,
+    pub has_scan: bool,
     pub frames: BTreeSet<String>,
     /// Whether the deadman hears a heartbeat, if there is a deadman.
     pub deadman: Option<bool>,
@@ -84,11 +85,13 @@ impl Survey {
             && navigator == Navigator::Active
             && sim_clock == navigator_on_sim_time
             && self.map.is_some()
+            && self.has_scan
             && self.deadman.is_some()
     }
 
     fn overhear(&mut self, names: &Wiring, text: &str) -> Option<()> {
         let Incoming::Publish { topic, message } = Incoming::parse(text)? else { return None };
+        self.has_scan |= topic == names.scan_topic;
         if topic == names.deadman_topic {
             let report: Value =
                 serde_json::from_str(&message.read::<msg::Data<String>>()?.data).ok()?;
