@@ -156,9 +156,9 @@ fn main() -> ExitCode {
         format!("[agent.recovery]\nwait_s = {}", 5.0 / SPEED),
     ];
     let [off, mut on] = std::thread::scope(|scope| {
-        let start = |settings| scope.spawn(|| run(&missions, zones.to_str().unwrap(), settings));
-        [start(settings[0].as_str()), start(settings[1].as_str())]
-            .map(|thread| thread.join().unwrap())
+        let (missions, zones) = (&missions, zones.to_str().unwrap());
+        let start = |settings| scope.spawn(move || run(missions, zones, settings));
+        settings.each_ref().map(String::as_str).map(start).map(|thread| thread.join().unwrap())
     });
     on.errors.sort_by(f64::total_cmp);
     let median = on.errors[on.errors.len() / 2];
