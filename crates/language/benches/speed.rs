@@ -17,8 +17,8 @@ fn time(grammar: &Grammar, text: &str) -> Duration {
 }
 
 fn main() -> serde_json::Result<()> {
-    let site: Vec<PlaceNames> = serde_json::from_str(include_str!("../tests/data/places.json"))?;
-    let cases = include_str!("../tests/data/dev.jsonl").lines().map(serde_json::from_str);
+    let site: Vec<PlaceNames> = language::corpus::evaluation_places();
+    let cases = include_str!("../corpus/dev.jsonl").lines().map(serde_json::from_str);
     let cases: Vec<Case> = cases.collect::<Result<_, _>>()?;
     for count in [site.len(), 10_000] {
         let shelf = |i| PlaceNames {

@@ -7,8 +7,9 @@ use rand::{RngExt, SeedableRng};
 use crate::{grammar_with, read};
 
 fn cases() -> Vec<Case> {
-    let corpus =
-        include_str!("../data/dev.jsonl").lines().chain(include_str!("../data/set1.jsonl").lines());
+    let corpus = include_str!("../../corpus/dev.jsonl")
+        .lines()
+        .chain(include_str!("../../corpus/set1.jsonl").lines());
     corpus.map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 

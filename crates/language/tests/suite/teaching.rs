@@ -141,10 +141,10 @@ fn assert_none_edits(lines: &str) {
 
 #[test]
 fn no_sentence_of_the_regression_sets_edits_a_place() {
-    assert_none_edits(include_str!("../data/dev.jsonl"));
-    assert_none_edits(include_str!("../data/set1.jsonl"));
-    assert_none_edits(include_str!("../data/set2.jsonl"));
-    assert_none_edits(include_str!("../data/set3.jsonl"));
+    assert_none_edits(include_str!("../../corpus/dev.jsonl"));
+    assert_none_edits(include_str!("../../corpus/set1.jsonl"));
+    assert_none_edits(include_str!("../../corpus/set2.jsonl"));
+    assert_none_edits(include_str!("../../corpus/set3.jsonl"));
 }
 
 #[test]
