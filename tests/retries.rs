@@ -25,7 +25,7 @@ fn story(answer: &Value) -> Vec<String> {
 fn a_passing_abort_is_tried_again_and_the_mission_goes_on() {
     let chat = Chat::start(FAST);
     chat.site.sim().fault("abort", json!({"code": 0, "once": true}));
-    let answer = chat.say("去充电桩，然后回起点", "done", "我再试一次");
+    let answer = chat.say("去充电桩，然后回起点", "done", "再试一次");
     assert_eq!(story(&answer), ["FAILED", "COMPLETED of 0", "COMPLETED"]);
     assert_eq!(chat.site.receipts().len(), 3);
 }
@@ -80,7 +80,7 @@ fn a_shut_door_is_waited_for_then_gone_round_and_next_time_gone_round_at_once() 
     site.sim().fault("obstacle", json!({"x": 4.5, "y": 9.0, "radius": 0.45}));
     for failures in [2, 1] {
         let answer = site.run(&["say", "--json", "go to meeting room A"]).json();
-        assert_reply(&answer, "done", "taking another");
+        assert_reply(&answer, "done", "take another way");
         let story = story(&answer);
         assert_eq!(
             story.iter().filter(|it| it.starts_with("FAILED")).count(),

@@ -18,7 +18,7 @@ fn one_approval_releases_the_mission_that_was_shown() {
     site.agent().post("/v1/chat", &json!({"text": "go to the charger, then turn left"}));
 
     let card = page.sees(WAITING, "Go to (-1.20, -0.50), facing 0°");
-    for shown in ["Turn left 90°", "REAL", "agentd", "Expires", "Approve all 2 steps"] {
+    for shown in ["Turn left 90°", "REAL", "agentd", "Expires", "Approve 2 steps"] {
         assert!(card.contains(shown), "{shown:?} is not in {card}");
     }
     site.sim().assert_never_commanded();
@@ -28,6 +28,17 @@ fn one_approval_releases_the_mission_that_was_shown() {
         assert_ends(&receipt, "COMPLETED");
         assert_eq!(receipt["release"]["released_by"]["operator"], "ada");
     }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_operator_who_logs_in_to_a_waiting_action_sees_it_on_the_map() {
+    let site = armed_site();
+    site.begin(&site.live("REAL", go_to(CHARGER)));
+    let page = Browser::open(&console_link(&site));
+    log_in(&page);
+    page.sees(WAITING, "Go to (-1.20, -0.50)");
+    page.sees(".scale", " m");
 }
 
 #[test]

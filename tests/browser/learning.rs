@@ -12,7 +12,7 @@ fn a_retry_shows_both_receipts_and_its_fact_can_be_forgotten() {
     chat.site.sim().fault("abort", json!({"code": 0, "once": true}));
     let page = Browser::open(&chat.agentd.url);
     say(&page, "go to the charger");
-    page.sees(".exchange.done", "trying again");
+    page.sees(".exchange.done", "try again");
     page.click(".earlier .link");
     page.sees(".timeline", "go to the charger");
 

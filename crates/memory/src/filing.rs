@@ -39,7 +39,7 @@ impl Memory {
         Ok(match (trip.end, trip.from) {
             (End::GaveUp { rest }, _) => vec![place, Topic::Trouble { spot: rest }],
             _ if is_on_the_way => Vec::new(),
-            (End::Arrived { route_m, .. }, Some(from)) => {
+            (End::Arrived { route_m, .. }, Some(from)) if from.distance_to(goal) > SAME_START_M => {
                 let mut topics = self.troubles_overcome(scope, from, &place)?;
                 topics.extend(route_m.map(|_| Topic::Pace { speed_mps }));
                 // A retry starts wherever the failure left the robot.

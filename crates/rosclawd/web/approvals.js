@@ -38,7 +38,7 @@ class Card {
     );
     const count = commands.length;
     const label =
-      count > 1 ? t(`Approve all ${count} steps`, `批准全部 ${count} 步`) : t("Approve", "批准");
+      count > 1 ? t(`Approve ${count} steps`, `批准全部 ${count} 步`) : t("Approve", "批准");
     const approve = whenSteady(el("button", "primary approve", icon("check"), label), () =>
       this.#decide({ do: "approve", action_id, envelope_hash }, t("Approved", "已批准")),
     );

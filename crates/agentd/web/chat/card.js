@@ -7,7 +7,7 @@ import { say, scene } from "../api.js";
 import { openStory } from "../audit/story.js";
 import { duration } from "../learning/facts.js";
 import { consoleLink, NEEDS_OPERATOR } from "../operator.js";
-import { placeById, titleOf } from "../places/store.js";
+import { placeById } from "../places/store.js";
 import { domainText, gauges, verdict } from "../receipt.js";
 
 /** @import {Card, Step} from "../api.js" */
@@ -29,7 +29,9 @@ const PHASES = {
 
 /** @param {import("/shared/types.js").Receipt} receipt A failed try, or a stop on a way round. */
 function earlierItem(receipt) {
-  const details = button("link", () => openStory(receipt.action_id), titleOf(receipt));
+  const isStop = receipt.final_state === "COMPLETED";
+  const what = isStop ? t("Went round", "绕行") : t("Earlier try", "之前的尝试");
+  const details = button("link", () => openStory(receipt.action_id), what);
   return el("div", "spread earlier", details, verdict(receipt));
 }
 

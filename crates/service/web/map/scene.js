@@ -115,7 +115,9 @@ export class Scene extends EventTarget {
     if (before.action && before.action.action_id !== body.action?.action_id) track.path = [];
     if (!body.condition.pose) track.scan = [];
     extend(track.trail, body.condition.pose);
-    const changed = body.body_id === this.#chosenId && before.snapshot_hash !== body.snapshot_hash;
+    // A body can be chosen before its first status has come.
+    const isNews = !known || before.snapshot_hash !== body.snapshot_hash;
+    const changed = body.body_id === this.#chosenId && isNews;
     const setsOffUnseen =
       body.action &&
       !before.action &&

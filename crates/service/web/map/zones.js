@@ -8,6 +8,9 @@ import { t } from "../language.js";
  *   speed_percent: number | null, polygons: [number, number][][]}} Outline
  */
 
+/** On a narrower zone the caption would cover its neighbours. */
+const NAMED_FROM_PX = 70;
+
 /** @param {Outline} zone */
 function caption({ name, kind, speed_mps, speed_percent }) {
   if (kind === "keep_out") return `${t("Keep out", "禁行")} · ${name}`;
@@ -55,7 +58,9 @@ export function showZones(scene, api) {
       const colour = zone.kind === "keep_out" ? pen.colour.danger : pen.colour.pending;
       pen.area(loops, { fill: `${colour}24`, stroke: `${colour}99`, width: 1.5 });
       // A mask has many loops, and no one spot that is its middle.
-      if (loops.length === 1) pen.label(middle(loops[0]), caption(zone), 0, colour);
+      const xs = loops.length === 1 ? loops[0].map((point) => pen.at(point)[0]) : [];
+      if (Math.max(...xs) - Math.min(...xs) >= NAMED_FROM_PX)
+        pen.label(middle(loops[0]), caption(zone), 0, colour);
     }
   });
 }

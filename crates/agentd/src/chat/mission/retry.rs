@@ -96,20 +96,24 @@ impl Run {
     ) -> Duration {
         let (lang, settings) = (self.card.card.lang, self.card.agent.recovery);
         let (key, pause) = match remedy {
-            Remedy::Again => ("retry.again", Duration::ZERO),
-            Remedy::Closer => ("retry.closer", Duration::ZERO),
-            Remedy::WayRound => ("retry.way_round", Duration::ZERO),
-            Remedy::Wait => ("retry.wait", settings.wait()),
-            Remedy::LongerWait => ("retry.wait", settings.wait() * 3),
+            Remedy::Again => ("again", Duration::ZERO),
+            Remedy::Closer => ("closer", Duration::ZERO),
+            Remedy::WayRound => ("way_round", Duration::ZERO),
+            Remedy::Wait => ("wait", settings.wait()),
+            Remedy::LongerWait => ("wait", settings.wait() * 3),
         };
-        let next = phrase!(lang, key, seconds = number(pause.as_secs_f64(), 1));
+        let seconds = number(pause.as_secs_f64(), 1);
+        let next = phrase!(lang, &format!("retry.{key}"), seconds = seconds);
         let count = phrase!(lang, "retry.count", number = tries.used.len(), most = settings.tries);
         let step = &mut self.card.card.steps[index];
         let why = narrate::receipt(&self.card.agent.site(), lang, &step.label, None, failed);
+        let code = failed.error_code.as_ref().map_or("", |code| code.as_str());
+        let done = phrase!(lang, &format!("retried.{key}"), seconds = seconds);
+        let note = phrase!(lang, "retry.note", step = step.label, code = code, then = done);
         step.set_aside();
-        let told = wording::sentences(lang, [why, next, count]);
-        self.card.show(CardState::Running, told.clone());
-        self.card.notes.push(told);
+        self.card.show(CardState::Running, wording::sentences(lang, [why, next, count]));
+        // The outcome repeats it in brief.
+        self.card.notes.push(narrate::in_mode(lang, failed.execution_mode, &note));
         pause
     }
 
