@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use contracts::{Home, Timestamp};
 use ledger::Checkpoint;
 use serde_json::Value;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{fs, io::Write, time::SystemTime};
 
 /// A site's name may be `..`, so its folder's name has this before it.
@@ -55,7 +55,7 @@ impl Files {
                 history.create(true).append(true).open(folder.join("history.jsonl"))?;
             history.write_all(line.as_bytes())?;
             history.sync_all()?;
-            replace(&folder, "checkpoint.json", &line)
+            service::write_private(&folder.join("checkpoint.json"), line.as_bytes())
         };
         write().with_context(|| folder.display().to_string())
     }
@@ -69,7 +69,7 @@ impl Files {
 
     pub fn raise(&self, site: &str, alarm: &Value) -> Result<()> {
         let folder = self.folder(site);
-        replace(&folder, "alarm.json", &alarm.to_string())
+        service::write_private(&folder.join("alarm.json"), alarm.to_string().as_bytes())
             .with_context(|| folder.display().to_string())
     }
 
@@ -80,9 +80,4 @@ impl Files {
             .with_context(|| format!("no site {site} is known"))?;
         Ok(aside)
     }
-}
-
-fn replace(folder: &Path, name: &str, text: &str) -> std::io::Result<()> {
-    service::write_private(&folder.join(name), text.as_bytes())?;
-    fs::File::open(folder)?.sync_all()
 }
