@@ -1,68 +1,14 @@
 //! Matches the rules of `lexicon/errands.txt` against a sentence's atoms.
 
-use std::collections::HashMap;
-use std::sync::LazyLock;
+mod book;
+
+pub(crate) use book::{keys, load};
 
 use super::cast::Cast;
 use crate::places::Places;
 use crate::text::atoms::{self, Atom, Spanned};
-use crate::text::lexicon::lines;
 use crate::text::trie::{Key, key};
-
-type Choices = Vec<Vec<Node>>;
-
-enum Node {
-    Atom(Key),
-    Choice(Choices),
-    /// Another rule, or a slot that the sentence fills.
-    Rule(&'static str),
-    Mark(&'static str, &'static str),
-}
-
-static RULES: LazyLock<HashMap<&str, Choices>> = LazyLock::new(|| {
-    let mut rules = HashMap::<_, Choices>::new();
-    for line in lines(include_str!("../../lexicon/errands.txt")) {
-        let (name, mut text) = line.split_once(" = ").expect("a rule is `name = choices`");
-        rules.entry(name).or_default().extend(choices(&mut text));
-    }
-    rules
-});
-
-pub(crate) fn load() {
-    LazyLock::force(&RULES);
-}
-
-/// Reads up to the closing bracket, or the end.
-fn choices(text: &mut &'static str) -> Choices {
-    let (mut all, mut nodes) = (Vec::new(), Vec::new());
-    loop {
-        let (words, rest) =
-            text.split_at(text.find(['(', ')', '|', '<', '{']).unwrap_or(text.len()));
-        nodes.extend(keys(words).into_iter().map(Node::Atom));
-        *text = rest.get(1..).unwrap_or_default();
-        let mut up_to = |end| {
-            let (inside, after) = text.split_once(end).expect("a rule closes what it opens");
-            *text = after;
-            inside
-        };
-        match rest.chars().next() {
-            Some('<') => nodes.push(Node::Rule(up_to('>'))),
-            Some('{') => {
-                let (name, value) = up_to('}').split_once('=').expect("a mark is `name=value`");
-                nodes.push(Node::Mark(name, value));
-            }
-            Some('(') => nodes.push(Node::Choice(choices(text))),
-            Some('|') => all.push(std::mem::take(&mut nodes)),
-            _ => break,
-        }
-    }
-    all.push(nodes);
-    all
-}
-
-pub(super) fn keys(text: &str) -> Vec<Key> {
-    atoms::split(text).iter().map(|(atom, _)| key(atom)).collect()
-}
+use book::{Choice, Node, Opening, RULES};
 
 /// One way in which a rule matches.
 #[derive(Debug, Clone, Default)]
@@ -117,7 +63,7 @@ impl<'a> Sentence<'a> {
 
     pub fn matches(&self, rule: &'static str, at: usize) -> Vec<Match<'a>> {
         let mut found = Vec::new();
-        self.walk(&[Node::Rule(rule)], Match { end: at, ..Match::default() }, &mut found);
+        self.choose(&RULES[rule], &Match { end: at, ..Match::default() }, &mut found);
         found
     }
 
@@ -146,10 +92,26 @@ impl<'a> Sentence<'a> {
         found.find(|found| ends(rest(found.end)))
     }
 
+    /// False only if no match can begin so at `at`.
+    fn opens(&self, opening: &Opening, at: usize) -> bool {
+        let fills = |slot| !self.fill(slot, &Match { end: at, ..Match::default() }).is_empty();
+        opening.with_nothing
+            || self.keys.get(at).is_some_and(|next| opening.atoms.binary_search(next).is_ok())
+            || opening.slots.iter().copied().any(fills)
+    }
+
+    fn choose(&self, choice: &Choice, so_far: &Match<'a>, found: &mut Vec<Match<'a>>) {
+        if self.opens(&choice.opening, so_far.end) {
+            for (_, nodes) in choice.ways.iter().filter(|way| self.opens(&way.0, so_far.end)) {
+                self.walk(nodes, so_far.clone(), found);
+            }
+        }
+    }
+
     fn walk(&self, nodes: &[Node], mut so_far: Match<'a>, found: &mut Vec<Match<'a>>) {
         let Some((node, rest)) = nodes.split_first() else { return found.push(so_far) };
         let mut next = Vec::new();
-        let choices = match node {
+        match node {
             Node::Atom(wanted) if self.keys.get(so_far.end) != Some(wanted) => return,
             Node::Atom(_) => {
                 return self.walk(rest, Match { end: so_far.end + 1, ..so_far }, found);
@@ -158,16 +120,9 @@ impl<'a> Sentence<'a> {
                 so_far.marks.push((name, value));
                 return self.walk(rest, so_far, found);
             }
-            Node::Choice(choices) => &choices[..],
-            Node::Rule(name) => RULES.get(name).map_or_else(
-                || {
-                    next = self.fill(name, &so_far);
-                    &[][..]
-                },
-                |choices| &choices[..],
-            ),
-        };
-        choices.iter().for_each(|choice| self.walk(choice, so_far.clone(), &mut next));
+            Node::Choice(choice) => self.choose(choice, &so_far, &mut next),
+            Node::Slot(slot) => next = self.fill(slot, &so_far),
+        }
         next.into_iter().for_each(|so_far| self.walk(rest, so_far, found));
     }
 
@@ -201,25 +156,5 @@ impl<'a> Sentence<'a> {
         let Atom::Number(value) = self.atoms.get(so_far.end - 1)?.0 else { return None };
         so_far.numbers.push(if negative { -value } else { value });
         value.is_finite().then_some(so_far)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_rule_that_is_named_exists() {
-        fn check(choices: &Choices) {
-            for node in choices.iter().flatten() {
-                match node {
-                    Node::Choice(inner) => check(inner),
-                    Node::Rule("number" | "place" | "body" | "target") => {}
-                    Node::Rule(name) => assert!(RULES.contains_key(name), "{name}"),
-                    Node::Atom(_) | Node::Mark(..) => {}
-                }
-            }
-        }
-        RULES.values().for_each(check);
     }
 }

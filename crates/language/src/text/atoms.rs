@@ -20,13 +20,17 @@ pub(crate) enum Atom {
 /// An atom and the characters of the original text that it stands for.
 pub(crate) type Spanned = (Atom, Range<usize>);
 
-static SIMPLIFIED: LazyLock<HashMap<char, char>> = LazyLock::new(|| {
-    let pairs = super::lexicon::lines(include_str!("../../lexicon/traditional.txt"))
-        .flat_map(str::split_whitespace);
-    pairs.filter_map(|pair| pair.chars().next().zip(pair.chars().nth(1))).collect()
-});
+static SIMPLIFIED: LazyLock<HashMap<char, char, foldhash::fast::FixedState>> =
+    LazyLock::new(|| {
+        let pairs = super::lexicon::lines(include_str!("../../lexicon/traditional.txt"))
+            .flat_map(str::split_whitespace);
+        pairs.filter_map(|pair| pair.chars().next().zip(pair.chars().nth(1))).collect()
+    });
 
 fn fold(c: char) -> char {
+    if c.is_ascii_alphanumeric() {
+        return c.to_ascii_lowercase();
+    }
     let c = match c {
         '\u{ff01}'..='\u{ff5e}' => char::from_u32(c as u32 - 0xfee0).unwrap_or(c),
         _ => c,
@@ -47,11 +51,12 @@ fn fold(c: char) -> char {
 }
 
 fn is_letter(c: char) -> bool {
-    c.is_alphabetic() && !is_han(c)
+    !is_han(c) && c.is_alphabetic()
 }
 
 pub(crate) fn split(text: &str) -> Vec<Spanned> {
-    let mut chars: Vec<char> = text.chars().map(fold).collect();
+    let mut chars = Vec::with_capacity(text.len());
+    chars.extend(text.chars().map(fold));
     // A Chinese keyboard writes 0。5.
     for (i, _) in text.chars().enumerate().filter(|&(i, c)| c == '。' && i > 0) {
         if chars[i - 1].is_ascii_digit() && chars.get(i + 1).is_some_and(char::is_ascii_digit) {

@@ -7,6 +7,7 @@ const MAX_DIGITS: usize = 15;
 
 /// `12`, `1.5`, `.75`, `1/2`.
 pub(super) fn digits(chars: &[char]) -> Option<(f64, usize)> {
+    chars.first().filter(|c| c.is_ascii_digit() || **c == '.')?;
     let run = |from: usize| {
         chars.iter().skip(from).take(MAX_DIGITS).take_while(|c| c.is_ascii_digit()).count()
     };
@@ -34,11 +35,13 @@ fn chinese_digit(c: char) -> Option<f64> {
         '仨' => '三',
         _ => c,
     };
-    "零一二三四五六七八九".chars().position(|digit| digit == c).map(|value| value as f64)
+    let digits = ['零', '一', '二', '三', '四', '五', '六', '七', '八', '九'];
+    digits.iter().position(|digit| *digit == c).map(|value| value as f64)
 }
 
 /// 十五, 一百八 (180), 一百零八, 三零一, 零点五.
 pub(super) fn chinese(chars: &[char]) -> Option<(f64, usize)> {
+    chars.first().filter(|c| **c == '十' || chinese_digit(**c).is_some())?;
     let run =
         |from: usize| chars.iter().skip(from).take(MAX_DIGITS).map_while(|&c| chinese_digit(c));
     let spelled = run(0).count();
@@ -152,10 +155,11 @@ impl English<'_> {
     }
 
     fn below_hundred(&self, i: usize) -> Option<(f64, usize)> {
-        if let Some(value) = SMALL.iter().position(|&word| word == self.word(i)) {
+        let said = self.word(i);
+        if let Some(value) = SMALL.iter().position(|&word| word == said) {
             return Some((value as f64, i + 1));
         }
-        let tens = 20.0 + 10.0 * TENS.iter().position(|&word| word == self.word(i))? as f64;
+        let tens = 20.0 + 10.0 * TENS.iter().position(|&word| word == said)? as f64;
         Some(self.digit(i + 1).map_or((tens, i + 1), |ones| (tens + ones, i + 2)))
     }
 
@@ -181,6 +185,7 @@ impl English<'_> {
     }
 
     fn number(&self) -> Option<(f64, usize)> {
+        matches!(self.0.first(), Some((Atom::Word(_), _))).then_some(())?;
         let whole = self.integer();
         let (value, end) = whole.unwrap_or((0.0, 0));
         if self.word(end) != "point" {

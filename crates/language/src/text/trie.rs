@@ -20,13 +20,13 @@ pub(crate) fn key(atom: &Atom) -> Key {
 
 #[derive(Debug)]
 pub(crate) struct Trie<T> {
-    edges: HashMap<(u32, Key), u32>,
+    edges: HashMap<(u32, Key), u32, foldhash::fast::RandomState>,
     values: Vec<Option<T>>,
 }
 
 impl<T> Trie<T> {
     pub fn new() -> Self {
-        Trie { edges: HashMap::new(), values: vec![None] }
+        Trie { edges: HashMap::default(), values: vec![None] }
     }
 
     pub fn slot(&mut self, phrase: impl IntoIterator<Item = Key>) -> &mut Option<T> {

@@ -1,0 +1,132 @@
+//! The rules of `lexicon/errands.txt`, each with the atoms that it can open with.
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
+
+use foldhash::fast::FixedState;
+
+use crate::text::atoms;
+use crate::text::lexicon::lines;
+use crate::text::trie::{Key, key};
+
+const SLOTS: [&str; 4] = ["number", "place", "body", "target"];
+
+type Rules = HashMap<&'static str, Arc<Choice>, FixedState>;
+
+pub(super) enum Node {
+    Atom(Key),
+    /// In brackets, or another rule.
+    Choice(Arc<Choice>),
+    /// Filled from the sentence.
+    Slot(&'static str),
+    Mark(&'static str, &'static str),
+}
+
+pub(super) struct Choice {
+    pub ways: Vec<(Opening, Vec<Node>)>,
+    pub opening: Opening,
+}
+
+/// How a match can begin. Nearly every try at a rule fails on this alone.
+#[derive(Default)]
+pub(super) struct Opening {
+    /// Sorted.
+    pub atoms: Vec<Key>,
+    pub slots: Vec<&'static str>,
+    pub with_nothing: bool,
+}
+
+pub(super) static RULES: LazyLock<Rules> = LazyLock::new(|| {
+    let lines: Vec<_> = lines(include_str!("../../../lexicon/errands.txt"))
+        .map(|line| line.split_once(" = ").expect("a rule is `name = choices`"))
+        .collect();
+    let mut rules = Rules::default();
+    for rule in lines.chunk_by(|one, next| one.0 == next.0) {
+        let ways = rule.iter().flat_map(|&(_, mut text)| ways(&mut text, &rules)).collect();
+        let earlier = rules.insert(rule[0].0, Choice::of(ways));
+        assert!(earlier.is_none(), "the lines of {} must stand together", rule[0].0);
+    }
+    rules
+});
+
+pub(crate) fn load() {
+    LazyLock::force(&RULES);
+}
+
+pub(crate) fn keys(text: &str) -> Vec<Key> {
+    atoms::split(text).iter().map(|(atom, _)| key(atom)).collect()
+}
+
+/// Reads up to the closing bracket, or the end.
+fn ways(text: &mut &'static str, above: &Rules) -> Vec<Vec<Node>> {
+    let (mut all, mut nodes) = (Vec::new(), Vec::new());
+    loop {
+        let (words, rest) =
+            text.split_at(text.find(['(', ')', '|', '<', '{']).unwrap_or(text.len()));
+        nodes.extend(keys(words).into_iter().map(Node::Atom));
+        *text = rest.get(1..).unwrap_or_default();
+        let mut up_to = |end| {
+            let (inside, after) = text.split_once(end).expect("a rule closes what it opens");
+            *text = after;
+            inside
+        };
+        match rest.chars().next() {
+            Some('<') => nodes.push(match up_to('>') {
+                name if SLOTS.contains(&name) => Node::Slot(name),
+                name => match above.get(name) {
+                    Some(rule) => Node::Choice(rule.clone()),
+                    None => panic!("the rule {name} must stand above its first use"),
+                },
+            }),
+            Some('{') => {
+                let (name, value) = up_to('}').split_once('=').expect("a mark is `name=value`");
+                nodes.push(Node::Mark(name, value));
+            }
+            Some('(') => nodes.push(Node::Choice(Choice::of(ways(text, above)))),
+            Some('|') => all.push(std::mem::take(&mut nodes)),
+            _ => break,
+        }
+    }
+    all.push(nodes);
+    all
+}
+
+impl Choice {
+    fn of(ways: Vec<Vec<Node>>) -> Arc<Self> {
+        let ways: Vec<_> = ways.into_iter().map(|nodes| (Opening::of(&nodes), nodes)).collect();
+        let mut opening = Opening::default();
+        for (own, _) in &ways {
+            opening.add(own);
+            opening.with_nothing |= own.with_nothing;
+        }
+        Arc::new(Self { ways, opening })
+    }
+}
+
+impl Opening {
+    fn of(nodes: &[Node]) -> Self {
+        let mut opening = Self::default();
+        for node in nodes {
+            match node {
+                Node::Mark(..) => continue,
+                Node::Atom(atom) => opening.add(&Self { atoms: vec![*atom], ..Self::default() }),
+                Node::Slot(slot) => opening.slots.push(slot),
+                Node::Choice(choice) => {
+                    opening.add(&choice.opening);
+                    if choice.opening.with_nothing {
+                        continue;
+                    }
+                }
+            }
+            return opening;
+        }
+        Self { with_nothing: true, ..opening }
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.atoms.extend(&other.atoms);
+        self.atoms.sort();
+        self.atoms.dedup();
+        self.slots.extend(&other.slots);
+    }
+}
