@@ -3,10 +3,10 @@
 use crate::keys::{Keys, RowKey};
 use crate::row::{self, Stored};
 use crate::{DamageKind, Error, Result, Seq, database, files};
-use contracts::{Entry, Event, FinalState, Receipt, Timestamp};
+use contracts::{Entry, Event, FinalState, Receipt, Timestamp, canonical_json};
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
-use std::{ops::ControlFlow, path::Path, sync::Arc};
+use std::{io::Write, ops::ControlFlow, path::Path, sync::Arc};
 
 pub struct Reader {
     db: Connection,
@@ -119,16 +119,39 @@ impl Reader {
         Ok(())
     }
 
-    /// Streams every row, oldest first, in the same way.
-    pub fn rows(&self, mut each: impl FnMut(Row) -> ControlFlow<()>) -> Result<()> {
-        let sql = "SELECT * FROM events WHERE seq = ?";
-        for seq in 1..=self.length()? {
-            let row =
-                row::select(&self.db, sql, [seq], |row| checked(row, self.key.as_ref()))?.pop();
-            if each(row.ok_or_else(|| DamageKind::Deleted.at(seq, "it is missing"))?).is_break() {
-                break;
+    /// Writes every row as a line of JSON, oldest first, in the same way. Rows before a damaged one
+    /// are written.
+    pub fn write_rows(&self, out: &mut impl Write) -> Result<()> {
+        let sql = "SELECT * FROM events WHERE seq BETWEEN ? AND ?";
+        let missing = |seq| DamageKind::Deleted.at(seq, "it is missing");
+        let (length, mut next, mut lines) = (self.length()?, 1, Vec::new());
+        while next <= length {
+            let last = length.min(next + database::BLOCK_ROWS - 1);
+            let read = row::select(&self.db, sql, [next, last], |row| {
+                if row.seq != next {
+                    return Err(missing(next));
+                }
+                next += 1;
+                self.add_line(row, &mut lines)
+            });
+            out.write_all(&lines)?;
+            lines.clear();
+            read?;
+            if next <= last {
+                return Err(missing(next));
             }
         }
+        Ok(())
+    }
+
+    /// The writer has read back every body under its HMAC, so only other bodies need parsing.
+    fn add_line(&self, row: Stored<'_>, lines: &mut Vec<u8>) -> Result<()> {
+        row.check(self.key.as_ref())?;
+        let parsed = self.key.is_none().then(|| row.entry()).transpose()?;
+        let respelled = parsed.as_ref().map(canonical_json);
+        write!(lines, r#"{{"seq":{},"#, row.seq)?;
+        lines.extend_from_slice(&respelled.as_ref().map_or(row.body, String::as_bytes)[1..]);
+        lines.push(b'\n');
         Ok(())
     }
 

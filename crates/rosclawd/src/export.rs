@@ -49,10 +49,16 @@ pub fn json_line(out: &mut impl Write, value: &impl serde::Serialize) -> Result<
     Ok(writeln!(out, "{}", serde_json::to_string(value)?)?)
 }
 
+/// A closed pipe is no fault of the ledger's.
+pub fn plain(error: ledger::Error) -> anyhow::Error {
+    match error {
+        ledger::Error::Stream(cause) => cause.into(),
+        error => error.into(),
+    }
+}
+
 pub fn write_events(reader: &Reader, filter: Option<Filter>, out: &mut impl Write) -> Result<()> {
-    let Some(filter) = filter else {
-        return stream(|each| reader.rows(each), |row| json_line(out, &row));
-    };
+    let Some(filter) = filter else { return reader.write_rows(out).map_err(plain) };
     let write_action = |receipt: Receipt| {
         let story = reader.story(&receipt.action_id)?;
         let mut own = story.iter().filter(|row| row.entry.event.action_id().is_some());

@@ -4,7 +4,7 @@ use super::{list::Filters, reader};
 use crate::context::{Context, report};
 use anyhow::{Context as _, Result, bail};
 use ledger::Filter;
-use rosclawd::export::{EXCEL_MARK, write_csv, write_events};
+use rosclawd::export::{EXCEL_MARK, plain, write_csv, write_events};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::OpenOptionsExt;
@@ -50,25 +50,29 @@ pub fn run(args: Args, context: &Context) -> Result<bool> {
         None => Box::new(io::stdout().lock()),
     });
     if format == Format::Bundle {
-        let signed = ledger::export_bundle(&dir, out).map_err(|error| match error {
-            ledger::Error::Stream(cause) => anyhow::Error::from(cause),
-            error => error.into(),
-        })?;
+        let signed = ledger::export_bundle(&dir, out).map_err(plain)?;
         eprintln!("{} rows, signed by {}", signed.length, signed.public_key);
         return Ok(true);
     }
-    // Rows that check are still worth having from a damaged ledger, but must not pass for all of it.
-    let whole = ledger::verify(&dir, None).map_err(|error| report(&error.into())).is_ok();
-    if format == Format::Csv {
-        if args.output.is_some() {
-            out.write_all(EXCEL_MARK)?;
+    let write = || -> Result<()> {
+        if format == Format::Csv {
+            if args.output.is_some() {
+                out.write_all(EXCEL_MARK)?;
+            }
+            write_csv(&reader, &filter.unwrap_or_default(), &mut out)?;
+        } else {
+            write_events(&reader, filter, &mut out)?;
         }
-        write_csv(&reader, &filter.unwrap_or_default(), &mut out)?;
-    } else {
-        write_events(&reader, filter, &mut out)?;
-    }
-    out.flush()?;
-    Ok(whole)
+        Ok(out.flush()?)
+    };
+    // Rows that check are still worth having from a damaged ledger, but must not pass for all of it.
+    std::thread::scope(|scope| {
+        let verifying = scope.spawn(|| ledger::verify(&dir, None));
+        let written = write();
+        let verified = verifying.join().expect("verification does not panic");
+        let whole = verified.map_err(|error| report(&error.into())).is_ok();
+        written.map(|()| whole)
+    })
 }
 
 fn create(path: &Path, force: bool) -> Result<File> {

@@ -114,13 +114,33 @@ fn a_story_has_the_stops_and_orders_that_bore_on_the_action() {
     assert_eq!(reader.receipt("a").unwrap(), Some(receipt("a")));
     assert_eq!(reader.receipt("open").unwrap(), None);
 
-    let mut streamed = Vec::new();
-    let until_twelve = |row: crate::Row| {
-        streamed.push(row);
-        if streamed.len() == 12 { Break(()) } else { Continue(()) }
-    };
-    reader.rows(until_twelve).unwrap();
-    assert_eq!(streamed, all[..12]);
+    let mut written = Vec::new();
+    reader.write_rows(&mut written).unwrap();
+    let lines = str::from_utf8(&written).unwrap().lines();
+    let read = lines.map(|line| {
+        let seq = serde_json::from_str::<serde_json::Value>(line).unwrap()["seq"].as_i64().unwrap();
+        crate::Row { seq, entry: serde_json::from_str(line).unwrap() }
+    });
+    assert_eq!(Vec::from_iter(read), all);
+}
+
+#[test]
+fn an_export_holds_the_rows_before_a_missing_one() {
+    // The first, a middle and the last row of a block.
+    for gone in [9, 11, 16] {
+        let folder = Folder::with_actions(7);
+        folder.sql(&format!("DELETE FROM events WHERE seq = {gone}"));
+        let export = || {
+            let mut lines = Vec::new();
+            let outcome = Reader::open(folder.dir()).unwrap().write_rows(&mut lines);
+            assert_eq!(damage(outcome), (crate::DamageKind::Deleted, Some(gone)));
+            String::from_utf8(lines).unwrap()
+        };
+        let with_key = export();
+        assert_eq!(with_key.lines().count() as i64, gone - 1);
+        folder.remove(&[files::KEYS]);
+        assert_eq!(export(), with_key);
+    }
 }
 
 #[test]
@@ -136,7 +156,7 @@ fn no_question_is_answered_from_an_edited_row() {
         assert_eq!(damage(reader.receipt("a0")), (Edited, Some(3)));
         assert_eq!(damage(reader.story("a0")), (Edited, Some(3)));
         assert_eq!(damage(list(&reader, &Filter::default())), (Edited, Some(3)));
-        assert_eq!(damage(reader.rows(|_| Continue(()))), (Edited, Some(3)));
+        assert_eq!(damage(reader.write_rows(&mut Vec::new())), (Edited, Some(3)));
         assert_eq!(reader.story("a1").unwrap().len(), 3);
     }
     folder.sql("UPDATE events SET action_id = 'other' WHERE seq = 6");
