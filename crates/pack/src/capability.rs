@@ -5,7 +5,7 @@ use crate::{Call, Check, Error, Files, Manifest, document};
 use contracts::{Code, Measure, Problem, Travel, code};
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -118,9 +118,13 @@ pub struct Acceptance {
 
 pub struct Capability {
     definition: Definition,
-    schema: Value,
-    validator: jsonschema::Validator,
+    schema: Arc<Schema>,
     policies: Vec<Policy>,
+}
+
+struct Schema {
+    json: Value,
+    validator: jsonschema::Validator,
 }
 
 impl std::ops::Deref for Capability {
@@ -138,22 +142,28 @@ impl Capability {
         manifest: Option<&Manifest>,
         errors: &mut Vec<Error>,
     ) -> Vec<Arc<Self>> {
+        let mut schemas = BTreeMap::new();
         // On their own too, in case the capability that names them cannot be read.
         for file in files.0.keys() {
             if file.starts_with("policies/") && file.ends_with(".toml") {
                 read_policy(files, file, errors);
             } else if file.starts_with("schemas/") && file.ends_with(".json") {
-                errors.extend(read_schema(files, file).err());
+                match read_schema(files, file) {
+                    Ok(schema) => drop(schemas.insert(file, Arc::new(schema))),
+                    Err(error) => errors.push(error),
+                }
             }
         }
         let names = files.0.keys().filter(|name| name.starts_with("capabilities/"));
-        names.filter_map(|name| Self::read(files, name, manifest, errors).map(Arc::new)).collect()
+        let read = names.filter_map(|name| Self::read(files, name, manifest, &schemas, errors));
+        read.map(Arc::new).collect()
     }
 
     fn read(
         files: &Files,
         file: &str,
         manifest: Option<&Manifest>,
+        schemas: &BTreeMap<&String, Arc<Schema>>,
         errors: &mut Vec<Error>,
     ) -> Option<Self> {
         let definition = document::read(files, file, errors, |it: &Definition, faults| {
@@ -161,13 +171,13 @@ impl Capability {
             manifest.iter().for_each(|manifest| it.check_against(manifest, faults));
         })?;
         // Whatever fails from here on has been reported.
-        let (schema, validator) = read_schema(files, &definition.schema_file()).ok()?;
+        let schema = schemas.get(&definition.schema_file())?.clone();
         let policies = definition.policies.iter().map(|name| {
             let mut policy = read_policy(files, &format!("policies/{name}.toml"), &mut Vec::new())?;
             policy.name.clone_from(name);
             Some(policy)
         });
-        Some(Self { policies: policies.collect::<Option<_>>()?, definition, schema, validator })
+        Some(Self { policies: policies.collect::<Option<_>>()?, definition, schema })
     }
 
     pub fn with_defaults(&self, arguments: &Value) -> Value {
@@ -181,7 +191,7 @@ impl Capability {
     }
 
     pub fn schema(&self) -> &Value {
-        &self.schema
+        &self.schema.json
     }
 
     /// The contract first, then each policy in the pack's order.
@@ -190,9 +200,9 @@ impl Capability {
         arguments: &Value,
         on_map: &dyn Fn(f64, f64) -> bool,
     ) -> Result<(), Problem> {
-        if !self.validator.is_valid(arguments) {
+        if !self.schema.validator.is_valid(arguments) {
             // A misspelt name is both unexpected and missing; the first few faults show both.
-            let faults = self.validator.iter_errors(arguments).take(3);
+            let faults = self.schema.validator.iter_errors(arguments).take(3);
             let faults: Vec<_> = faults
                 .map(|fault| {
                     format!("arguments{}: {:.200}", fault.instance_path(), fault.to_string())
@@ -223,17 +233,17 @@ fn read_policy(files: &Files, file: &str, errors: &mut Vec<Error>) -> Option<Pol
     })
 }
 
-fn read_schema(files: &Files, file: &str) -> Result<(Value, jsonschema::Validator), Error> {
+fn read_schema(files: &Files, file: &str) -> Result<Schema, Error> {
     let text = files.text(file)?;
-    let schema: Value = serde_json::from_str(text).map_err(|error| {
+    let json: Value = serde_json::from_str(text).map_err(|error| {
         let above: usize = text.split_inclusive('\n').take(error.line() - 1).map(str::len).sum();
         let words = error.to_string();
         let cause = words.split(" at line ").next().unwrap_or_default();
         Error::at(file, text, above + error.column().saturating_sub(1), cause)
     })?;
-    let validator = jsonschema::draft202012::new(&schema).map_err(|error| {
+    let validator = jsonschema::draft202012::new(&json).map_err(|error| {
         let offset = document::offset_in_json(text, &error.instance_path().to_string());
         Error::at(file, text, offset, error)
     })?;
-    Ok((schema, validator))
+    Ok(Schema { json, validator })
 }

@@ -89,9 +89,12 @@ fn read_content(
 /// As [`VerifiedPack::verify`], for a pack's author: the content is checked even when the
 /// signature fails, so that every problem shows at once.
 pub fn review(files: &Files, trust: &Trust) -> Result<VerifiedPack, Error> {
-    Error::gather(|errors| {
-        read_content(files, errors);
-        VerifiedPack::verify(files, trust).map_err(|error| errors.push(error)).ok()
+    VerifiedPack::verify(files, trust).or_else(|error| {
+        Error::gather(|errors| {
+            errors.push(error);
+            read_content(files, errors);
+            None
+        })
     })
 }
 
