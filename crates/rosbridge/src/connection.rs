@@ -6,7 +6,7 @@ use std::{str::FromStr, time::Duration};
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, timeout};
-use tokio_tungstenite::tungstenite::{Message, http::Uri, protocol::WebSocketConfig};
+use tokio_tungstenite::tungstenite::{self, Message, http::Uri, protocol::WebSocketConfig};
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream};
 
 /// Room for a map of 5,000 by 5,000 cells.
@@ -94,6 +94,19 @@ async fn open(endpoint: &Endpoint) -> Result<Socket, String> {
     Ok(socket)
 }
 
+/// What is queued leaves in one write, so that a goal does not wait behind its speed limit's.
+async fn write_all(
+    socket: &mut Socket,
+    first: String,
+    queued: &mut mpsc::UnboundedReceiver<String>,
+) -> tungstenite::Result<()> {
+    socket.feed(Message::text(first)).await?;
+    while let Ok(text) = queued.try_recv() {
+        socket.feed(Message::text(text)).await?;
+    }
+    socket.flush().await
+}
+
 /// `Ok` when our side ended it.
 async fn pump<T: Copy>(
     mut socket: Socket,
@@ -109,7 +122,7 @@ async fn pump<T: Copy>(
             biased;
             text = outgoing.recv() => {
                 let Some(text) = text else { return Ok(()) };
-                let written = timeout(WRITE_WITHIN, socket.send(Message::text(text))).await;
+                let written = timeout(WRITE_WITHIN, write_all(&mut socket, text, &mut outgoing)).await;
                 written.map_err(|_| "the bridge reads nothing")?.map_err(|error| error.to_string())?;
             }
             room = events.reserve(), if event.is_some() => match room.ok().zip(event.take()) {
