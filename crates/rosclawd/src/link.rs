@@ -12,14 +12,24 @@ use tokio::sync::{mpsc, oneshot};
 
 pub enum Instruction {
     FromGate(gate::Instruction),
-    /// Answered with whether a connection carried it.
-    Stop(Problem, oneshot::Sender<bool>),
+    Stop(Problem, StopReply),
     /// The daemon is failing: stop our own action, and leave anyone else's alone.
     Abandon,
     /// rosclawd is ending. The sender is dropped once a worker has ended too.
     End(oneshot::Sender<()>),
     SetPose(Pose),
     Say(String),
+}
+
+/// Says whether a connection carried a stop.
+pub struct StopReply(oneshot::Sender<bool>);
+
+impl StopReply {
+    /// Lets the connections write first, so that the answer means "on the wire".
+    pub async fn once_written(self, carried: bool) {
+        tokio::task::yield_now().await;
+        let _ = self.0.send(carried);
+    }
 }
 
 pub struct Handle(mpsc::UnboundedSender<Instruction>);
@@ -43,7 +53,7 @@ impl Handle {
 
     pub fn stop(&self, cause: Problem) -> oneshot::Receiver<bool> {
         let (reply, carried) = oneshot::channel();
-        self.send(Instruction::Stop(cause, reply));
+        self.send(Instruction::Stop(cause, StopReply(reply)));
         carried
     }
 
@@ -134,9 +144,7 @@ impl Link {
             Instruction::Stop(cause, reply) => {
                 let carried = self.driver.stop(cause, now);
                 self.pass_on();
-                // Lets the connections write, so that the answer means "on the wire".
-                tokio::task::yield_now().await;
-                let _ = reply.send(carried);
+                reply.once_written(carried).await;
             }
             Instruction::Abandon if self.driver.is_idle() => {}
             Instruction::Abandon => {

@@ -89,8 +89,7 @@ impl Supervisor {
             Instruction::Stop(cause, reply) => {
                 let carried = self.driver.stop(cause, now);
                 self.pass_on();
-                tokio::task::yield_now().await;
-                let _ = reply.send(carried);
+                reply.once_written(carried).await;
             }
             Instruction::Abandon => _ = self.driver.stop(Problem::stopped("rosclawd", false), now),
             Instruction::End(_reply) => {
