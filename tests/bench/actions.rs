@@ -1,8 +1,10 @@
 //! One body: chat, submit, stop, and doing nothing.
 
-use crate::measure::{Floor, Samples, Table, Target, cpu_percent, memory_mb, timed};
+use crate::measure::{Floor, Samples, Table, Target, timed};
+use crate::process::{cpu_percent, family, memory_mb, role};
 use crate::robot::Robot;
-use crate::stage::{Stage, Wire, envelope};
+use crate::stage::{Stage, envelope};
+use crate::wire::Wire;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{scope, sleep};
 use std::time::{Duration, Instant};
@@ -18,7 +20,7 @@ pub fn start_daemon(stage: &mut Stage, robot: &Robot) -> u32 {
 }
 
 fn start_agent(stage: &mut Stage) -> (u32, String) {
-    std::fs::write(stage.path("semantic-places.toml"), site::DEFAULT_PLACES).unwrap();
+    stage.write("semantic-places.toml", site::DEFAULT_PLACES);
     stage.start(&["agentd", "--listen", "127.0.0.1:0"])
 }
 
@@ -32,9 +34,8 @@ pub fn chat(table: &Table) {
         sleep(Duration::from_millis(30));
         floor.sample();
         sleep(Duration::from_millis(30));
-        let (body, began) =
-            (format!(r#"{{"text":"{}","wait":true}}"#, sentences[serial % 4]), Instant::now());
-        let answer = agent.call("POST /v1/chat", &body);
+        let began = Instant::now();
+        let answer = agent.chat(sentences[serial % 4]);
         assert!(answer.contains("COMPLETED"), "{answer}");
         robot.next_arrival() - began
     });
@@ -126,18 +127,15 @@ pub fn idle(table: &Table) {
     let (robot, mut stage) = (Robot::start(false), Stage::new());
     let daemon = start_daemon(&mut stage, &robot);
     let (agent, link) = start_agent(&mut stage);
-    Wire::to_link(&link).call("POST /v1/chat", r#"{"text":"去充电桩","wait":true}"#);
-    let cpu = cpu_percent(&[daemon, agent], || sleep(Duration::from_secs(5)));
+    Wire::to_link(&link).chat("去充电桩");
+    let pids = [family(daemon), family(agent)].concat();
+    let cpu = cpu_percent(&pids, || sleep(Duration::from_secs(5)));
     table.row("idle CPU, both daemons, TF at 50 Hz", (cpu, "% of a core"), Target::None, "");
-    for (name, pid, most) in [("rosclawd", daemon, 15.0), ("agentd", agent, 25.0)] {
-        let beside =
-            format!("{:.1} MB of it not shared with the binary's file", memory_mb(pid, "RssAnon"));
-        table.row(
-            &format!("idle memory, {name}"),
-            (memory_mb(pid, "VmRSS"), "MB"),
-            Target::AtMost(most),
-            &beside,
-        );
+    let targets = [Target::AtMost(15.0), Target::AtMost(25.0), Target::None];
+    for (&pid, target) in pids.iter().zip(targets) {
+        let [resident, share, own] = ["VmRSS", "Pss", "RssAnon"].map(|it| memory_mb(pid, it));
+        let beside = format!("Pss {share:.1} MB, anonymous {own:.1} MB");
+        table.row(&format!("idle memory, {}", role(pid)), (resident, "MB"), target, &beside);
     }
     let status = Samples::of(50, |_| timed(|| stage.run(&["status"])));
     table.row("`status`, p50", (status.median_ms(), "ms"), Target::AtMost(10.0), "");

@@ -1,7 +1,8 @@
 //! Start-up and the audit commands, on an empty ledger and on a long one.
 //! `BENCH_EVENTS` sets its length; ten million take about 9 GB.
 
-use crate::measure::{Samples, Table, Target, memory_mb, timed};
+use crate::measure::{Samples, Table, Target, setting, timed};
+use crate::process::memory_mb;
 use crate::robot::Robot;
 use crate::stage::{Stage, envelope};
 use contracts::{Entry, Event};
@@ -49,7 +50,7 @@ fn time_start(table: &Table, stage: &mut Stage, size: &str) {
 }
 
 pub fn run(table: &Table) {
-    let events: usize = std::env::var("BENCH_EVENTS").map_or(1_000_000, |it| it.parse().unwrap());
+    let events = setting("BENCH_EVENTS", 1_000_000) as usize;
     let (size, mut stage) = (format!("{} million events", events as f64 / 1e6), Stage::new());
     crate::actions::start_daemon(&mut stage, &Robot::start(false));
     stage
@@ -79,13 +80,14 @@ pub fn run(table: &Table) {
     );
 
     for (what, arguments, target) in [
-        ("full ledger verification", ["ledger", "verify"], Target::AtLeast(700_000.0)),
-        ("`ledger export`", ["ledger", "export"], Target::None),
+        ("full ledger verification", &["ledger", "verify"][..], Target::AtLeast(700_000.0)),
+        ("`ledger export`", &["ledger", "export"], Target::None),
+        ("`ledger export` as CSV", &["ledger", "export", "--format", "csv"], Target::None),
     ] {
         let mut peak_mb: f64 = 0.0;
         let took = timed(|| {
             let mut child =
-                stage.command(&arguments).stdout(std::process::Stdio::null()).spawn().unwrap();
+                stage.command(arguments).stdout(std::process::Stdio::null()).spawn().unwrap();
             while child.try_wait().unwrap().is_none() {
                 peak_mb = peak_mb.max(memory_mb(child.id(), "VmHWM"));
                 std::thread::sleep(std::time::Duration::from_millis(10));

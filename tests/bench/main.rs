@@ -1,24 +1,39 @@
 //! `cargo bench`: every path through the real binaries, beside one disk commit in the same run.
-//! An argument runs only the groups whose name contains it. See `docs/performance.md`.
+//! Arguments name the groups to run. See `docs/performance.md`.
 
 mod actions;
+mod files;
+mod fleet;
 mod history;
+mod hosts;
 mod measure;
+mod process;
 mod robot;
 mod robots;
+mod soak;
 mod stage;
+mod warehouse;
+mod wire;
 
 use measure::Table;
 
 type Group = (&'static str, fn(&Table));
 
-const GROUPS: [Group; 6] = [
+/// Runs only when it is named.
+const SOAK: &str = "soak";
+
+const GROUPS: &[Group] = &[
     ("chat", actions::chat),
     ("submit", actions::submit),
     ("stop", actions::stop),
     ("idle", actions::idle),
     ("history", history::run),
     ("robots", robots::run),
+    ("mcp", hosts::mcp),
+    ("page", hosts::page),
+    ("files", files::run),
+    ("fleet", fleet::run),
+    (SOAK, soak::run),
 ];
 
 fn main() {
@@ -27,9 +42,11 @@ fn main() {
     if !arguments.iter().any(|argument| argument == "--bench") {
         return;
     }
-    let filter = arguments.iter().find(|argument| !argument.starts_with('-'));
+    let named = Vec::from_iter(arguments.iter().filter(|argument| !argument.starts_with('-')));
+    let is_wanted =
+        |name: &str| named.iter().any(|it| *it == name) || named.is_empty() && name != SOAK;
     let table = Table::start();
-    for (_, run) in GROUPS.iter().filter(|(name, _)| filter.is_none_or(|it| name.contains(it))) {
+    for (_, run) in GROUPS.iter().filter(|(name, _)| is_wanted(name)) {
         run(&table);
     }
 }

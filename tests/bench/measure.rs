@@ -4,9 +4,13 @@ use std::time::{Duration, Instant};
 
 pub struct Samples(pub Vec<Duration>);
 
-pub fn timed(work: impl FnOnce()) -> Duration {
+pub fn setting(name: &str, usual: u64) -> u64 {
+    std::env::var(name).map_or(usual, |value| value.parse().expect(name))
+}
+
+pub fn timed<T>(work: impl FnOnce() -> T) -> Duration {
     let began = Instant::now();
-    work();
+    let _made = work();
     began.elapsed()
 }
 
@@ -47,7 +51,7 @@ impl Floor {
     /// Called between the samples that it is compared with, so that both meet the same disk.
     pub fn sample(&mut self) {
         let mut insert = self.db.prepare_cached("INSERT INTO rows VALUES (zeroblob(500))").unwrap();
-        self.samples.0.push(timed(|| _ = insert.execute([]).unwrap()));
+        self.samples.0.push(timed(|| insert.execute([]).unwrap()));
     }
 
     pub fn ms(&self) -> f64 {
@@ -71,8 +75,21 @@ impl Table {
         Self
     }
 
+    /// `sample` is given 1 for the usual size, and then 10.
+    pub fn scaled<const N: usize>(
+        &self,
+        measures: [impl AsRef<str>; N],
+        sample: impl FnMut(usize) -> [Samples; N],
+    ) {
+        let [usual, tenfold] = [1, 10].map(sample);
+        for ((measure, usual), tenfold) in measures.iter().zip(usual).zip(tenfold) {
+            let beside = format!("at ten times the size: {}", show(tenfold.median_ms(), "ms"));
+            self.row(measure.as_ref(), (usual.median_ms(), "ms"), Target::None, &beside);
+        }
+    }
+
     pub fn row(&self, measure: &str, (value, unit): (f64, &str), target: Target, beside: &str) {
-        let show = |value: f64| format!("{value:.*} {unit}", if value < 10.0 { 2 } else { 0 });
+        let show = |value: f64| show(value, unit);
         let (target, met) = match target {
             Target::AtMost(most) => (format!("≤ {}", show(most)), Some(value <= most)),
             Target::AtLeast(least) => (format!("≥ {}", show(least)), Some(value >= least)),
@@ -83,28 +100,6 @@ impl Table {
     }
 }
 
-/// A line of `/proc/PID/status`, in MB. `NaN` where there is no `/proc`.
-pub fn memory_mb(pid: u32, field: &str) -> f64 {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
-    let kilobytes = status
-        .lines()
-        .find_map(|line| line.strip_prefix(field)?.split_whitespace().nth(1)?.parse().ok());
-    kilobytes.unwrap_or(f64::NAN) / 1024.0
-}
-
-/// The share of one core that these processes use while `meanwhile` runs, in percent.
-pub fn cpu_percent(pids: &[u32], meanwhile: impl FnOnce()) -> f64 {
-    let used_ns = || -> f64 {
-        let threads = pids
-            .iter()
-            .flat_map(|pid| std::fs::read_dir(format!("/proc/{pid}/task")))
-            .flatten()
-            .flatten();
-        let stats =
-            threads.flat_map(|thread| std::fs::read_to_string(thread.path().join("schedstat")));
-        stats.filter_map(|stat| stat.split(' ').next()?.parse::<f64>().ok()).sum()
-    };
-    let before = used_ns();
-    let took = timed(meanwhile);
-    (used_ns() - before) / took.as_nanos() as f64 * 100.0
+fn show(value: f64, unit: &str) -> String {
+    format!("{value:.*} {unit}", if value < 10.0 { 2 } else { 0 }).trim_end().into()
 }

@@ -1,6 +1,7 @@
 //! Two hundred robots navigating on one rosclawd.
 
-use crate::measure::{Table, Target, cpu_percent, memory_mb};
+use crate::measure::{Table, Target};
+use crate::process::{cpu_percent, memory_mb};
 use crate::robot::Robot;
 use crate::stage::{Stage, envelope};
 use std::time::Duration;
@@ -14,16 +15,7 @@ pub fn run(table: &Table) {
 
     let robots: Vec<_> = (0..=ROBOTS).map(|_| Robot::start(true)).collect();
     let mut stage = Stage::new();
-    let body = |(n, robot): (usize, &Robot)| {
-        format!("[bodies.r{n}]\nmode = \"SIMULATION\"\nrosbridge = \"{}\"\n", robot.served.url)
-    };
-    std::fs::write(
-        stage.path("rosclaw.toml"),
-        robots.iter().enumerate().map(body).collect::<String>(),
-    )
-    .unwrap();
-    let (pid, _) = stage.start(&["rosclawd"]);
-    stage.wait_until_ready();
+    let pid = stage.start_bodies(&robots, "");
     let mut socket = stage.socket();
     for (n, robot) in robots.iter().enumerate().skip(1) {
         socket.call("POST /v1/actions", &envelope("all", &format!("r{n}"), "SIMULATION", n));
