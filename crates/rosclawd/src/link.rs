@@ -132,7 +132,7 @@ impl Link {
                     }
                 }
             }
-            self.pass_on();
+            self.pass_on().await;
             tick.as_mut().reset(tokio::time::Instant::now() + self.driver.tick_period());
         }
     }
@@ -143,7 +143,7 @@ impl Link {
             Instruction::FromGate(instruction) => self.driver.carry_out(instruction, now),
             Instruction::Stop(cause, reply) => {
                 let carried = self.driver.stop(cause, now);
-                self.pass_on();
+                self.pass_on().await;
                 reply.once_written(carried).await;
             }
             Instruction::Abandon if self.driver.is_idle() => {}
@@ -178,16 +178,25 @@ impl Link {
         }
     }
 
-    fn pass_on(&mut self) {
+    /// Frames leave before reports, which wake threads that could take this one's core.
+    async fn pass_on(&mut self) {
+        let (mut reports, mut has_frames) = (Vec::new(), false);
         while let Some(output) = self.driver.poll_output() {
             match output {
                 Output::Send(lane, text) => {
                     // If the connection has just ended, its `Closed` is next in the queue.
                     let _ = self.senders[lane as usize].as_ref().map(|sender| sender.send(text));
+                    has_frames = true;
                 }
                 Output::Replace(lane) => self.senders[lane as usize] = None,
-                output => drop(self.reports.send((self.body_id.clone(), output))),
+                report => reports.push(report),
             }
+        }
+        if has_frames && !reports.is_empty() {
+            tokio::task::yield_now().await;
+        }
+        for report in reports {
+            let _ = self.reports.send((self.body_id.clone(), report));
         }
     }
 }
