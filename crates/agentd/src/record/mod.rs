@@ -14,6 +14,7 @@ use conversation::Conversation;
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, Mutex};
+use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 use tokio::sync::oneshot;
 use trace::Trace;
@@ -35,6 +36,7 @@ type LastProblem = Arc<Mutex<Option<String>>>;
 
 pub struct Record {
     jobs: SyncSender<Job>,
+    writer: Thread,
     problem: LastProblem,
 }
 
@@ -48,8 +50,9 @@ impl Record {
         let (jobs, queue) = mpsc::sync_channel(QUEUE);
         let problem = LastProblem::default();
         let writer = Writer { conversation, trace, problem: problem.clone() };
-        std::thread::Builder::new().name("record".into()).spawn(move || writer.run(&queue))?;
-        Ok(Self { jobs, problem })
+        let writer =
+            thread::Builder::new().name("record".into()).spawn(move || writer.run(&queue))?;
+        Ok(Self { jobs, writer: writer.thread().clone(), problem })
     }
 
     pub fn card(&self, card: Arc<Card>) {
@@ -98,6 +101,7 @@ impl Record {
     ) -> impl Future<Output = Result<T>> + use<T, F> {
         let (answer, answered) = oneshot::channel();
         self.queue(Job::Read(Box::new(|conversation| drop(answer.send(query(conversation))))));
+        self.writer.unpark();
         async { answered.await.context("the conversation record is not keeping up")? }
     }
 
@@ -126,11 +130,13 @@ impl Writer {
         while let Ok(first) = queue.recv() {
             let until = Instant::now() + GATHER;
             let mut batch = vec![first];
-            while !matches!(batch.last(), Some(Job::Read(_)))
-                && let Some(left) = until.checked_duration_since(Instant::now())
-                && let Ok(job) = queue.recv_timeout(left)
-            {
-                batch.push(job);
+            // Asleep apart from the queue, so that a write wakes no thread. A read does.
+            while !matches!(batch.last(), Some(Job::Read(_))) && batch.len() < QUEUE {
+                match (queue.try_recv(), until.checked_duration_since(Instant::now())) {
+                    (Ok(job), _) => batch.push(job),
+                    (Err(_), Some(left)) => thread::park_timeout(left),
+                    (Err(_), None) => break,
+                }
             }
             if !matches!(batch[..], [Job::Read(_)]) {
                 let (traced, saved) = (self.trace(&batch), self.save(&batch));
