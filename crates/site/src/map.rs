@@ -7,6 +7,7 @@ use image::codecs::png::PngEncoder;
 use sha2::{Digest, Sha256};
 use std::fmt;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 /// 500 m by 500 m at 5 cm a cell.
 pub const MAX_CELLS: u64 = 100_000_000;
@@ -62,6 +63,8 @@ impl Cell {
 pub struct Map {
     grid: Grid,
     digest: String,
+    /// Made when it is first asked for.
+    png: OnceLock<Vec<u8>>,
     /// For each row, its stretches of free cells in order. Far smaller than a distance field, and exact.
     pub(crate) free_spans: Vec<Box<[Range<u32>]>>,
     pub(crate) unknown_read_as_free: bool,
@@ -98,7 +101,8 @@ impl Map {
         grid.resolution_m =
             (grid.resolution_m as f32).to_string().parse().unwrap_or(grid.resolution_m);
         let free_spans = grid.cells.chunks(grid.width as usize).map(free_spans).collect();
-        Ok(Self { digest: digest(&grid), free_spans, grid, unknown_read_as_free: false })
+        let (digest, png) = (digest(&grid), OnceLock::new());
+        Ok(Self { digest, png, free_spans, grid, unknown_read_as_free: false })
     }
 
     pub fn grid(&self) -> &Grid {
@@ -122,13 +126,20 @@ impl Map {
 
     /// A grey image whose top row is the highest y: free 254, occupied 0, unknown 205.
     pub fn to_png(&self) -> Vec<u8> {
+        self.png.get_or_init(|| self.encode_png()).clone()
+    }
+
+    fn encode_png(&self) -> Vec<u8> {
         let Grid { width, height, cells, .. } = &self.grid;
         let shade = |value: &i8| match Cell::of(*value) {
             Cell::Free => 254,
             Cell::Occupied => 0,
             Cell::Unknown => UNKNOWN_GREY,
         };
-        let pixels: Vec<u8> = cells.chunks(*width as usize).rev().flatten().map(shade).collect();
+        let mut pixels = Vec::with_capacity(cells.len());
+        for row in cells.chunks(*width as usize).rev() {
+            pixels.extend(row.iter().map(shade));
+        }
         let mut png = Vec::new();
         PngEncoder::new(&mut png)
             .write_image(&pixels, *width, *height, image::ExtendedColorType::L8)
