@@ -3,22 +3,35 @@
 use contracts::Problem;
 use reqwest::{Method, RequestBuilder, Response, Url};
 use serde::de::DeserializeOwned;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::{io, path::PathBuf, time::Duration};
 
 /// For every call but those that wait for an action or stream.
 const ANSWER_WITHIN: Duration = Duration::from_secs(15);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("rosclawd is not answering on {}; start it with `rosclaw up`", socket.display())]
-    Unreachable { socket: PathBuf, source: reqwest::Error },
+    #[error("rosclawd is not answering on {}; {}", socket.display(), advice(*cause))]
+    Unreachable { socket: PathBuf, cause: Option<io::ErrorKind> },
     #[error("the connection to rosclawd broke")]
     Broken(#[from] reqwest::Error),
     #[error("rosclawd's answer could not be read")]
     Unreadable(#[from] serde_json::Error),
     #[error(transparent)]
     Refused(#[from] Problem),
+}
+
+fn advice(cause: Option<io::ErrorKind>) -> String {
+    match cause {
+        Some(io::ErrorKind::PermissionDenied) => "that socket does not admit this user".into(),
+        None | Some(io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused) => {
+            "start it with `rosclaw up`".into()
+        }
+        Some(other) => other.to_string(),
+    }
+}
+
+fn io_cause(error: &(dyn std::error::Error + 'static)) -> Option<io::ErrorKind> {
+    error.downcast_ref().map(io::Error::kind).or_else(|| io_cause(error.source()?))
 }
 
 /// An HTTP client for this machine: no proxy, and no time spent loading certificates.
@@ -52,7 +65,7 @@ impl Socket {
 
     pub async fn send(&self, request: RequestBuilder) -> Result<Response, Error> {
         let response = request.send().await.map_err(|source| match source.is_connect() {
-            true => Error::Unreachable { socket: self.path.clone(), source },
+            true => Error::Unreachable { socket: self.path.clone(), cause: io_cause(&source) },
             false => Error::Broken(source),
         })?;
         if response.status().is_success() {
