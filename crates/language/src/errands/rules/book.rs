@@ -37,17 +37,28 @@ pub(super) struct Opening {
 }
 
 pub(super) static RULES: LazyLock<Rules> = LazyLock::new(|| {
-    let lines: Vec<_> = lines(include_str!("../../../lexicon/errands.txt"))
-        .map(|line| line.split_once(" = ").expect("a rule is `name = choices`"))
-        .collect();
     let mut rules = Rules::default();
-    for rule in lines.chunk_by(|one, next| one.0 == next.0) {
-        let ways = rule.iter().flat_map(|&(_, mut text)| ways(&mut text, &rules)).collect();
-        let earlier = rules.insert(rule[0].0, Choice::of(ways));
-        assert!(earlier.is_none(), "the lines of {} must stand together", rule[0].0);
+    for (name, _) in LINES.iter() {
+        rule(name, &mut rules);
     }
     rules
 });
+
+static LINES: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
+    let lines = lines(include_str!("../../../lexicon/errands.txt"));
+    lines.map(|line| line.split_once(" = ").expect("a rule is `name = choices`")).collect()
+});
+
+/// Reads a rule when it is first named. None may lead back to itself.
+fn rule(name: &'static str, read: &mut Rules) -> Arc<Choice> {
+    if !read.contains_key(name) {
+        let own = LINES.iter().filter(|line| line.0 == name);
+        let ways: Vec<_> = own.flat_map(|&(_, mut text)| ways(&mut text, read)).collect();
+        assert!(!ways.is_empty(), "there is no rule {name}");
+        read.insert(name, Choice::of(ways));
+    }
+    read[name].clone()
+}
 
 pub(crate) fn load() {
     LazyLock::force(&RULES);
@@ -58,7 +69,7 @@ pub(crate) fn keys(text: &str) -> Vec<Key> {
 }
 
 /// Reads up to the closing bracket, or the end.
-fn ways(text: &mut &'static str, above: &Rules) -> Vec<Vec<Node>> {
+fn ways(text: &mut &'static str, read: &mut Rules) -> Vec<Vec<Node>> {
     let (mut all, mut nodes) = (Vec::new(), Vec::new());
     loop {
         let (words, rest) =
@@ -73,16 +84,13 @@ fn ways(text: &mut &'static str, above: &Rules) -> Vec<Vec<Node>> {
         match rest.chars().next() {
             Some('<') => nodes.push(match up_to('>') {
                 name if SLOTS.contains(&name) => Node::Slot(name),
-                name => match above.get(name) {
-                    Some(rule) => Node::Choice(rule.clone()),
-                    None => panic!("the rule {name} must stand above its first use"),
-                },
+                name => Node::Choice(rule(name, read)),
             }),
             Some('{') => {
                 let (name, value) = up_to('}').split_once('=').expect("a mark is `name=value`");
                 nodes.push(Node::Mark(name, value));
             }
-            Some('(') => nodes.push(Node::Choice(Choice::of(ways(text, above)))),
+            Some('(') => nodes.push(Node::Choice(Choice::of(ways(text, read)))),
             Some('|') => all.push(std::mem::take(&mut nodes)),
             _ => break,
         }
