@@ -231,3 +231,21 @@ fn the_emergency_topic_latches() {
     site.operate(&["estop", "clear"]).ok();
     site.arm();
 }
+
+#[test]
+fn a_laser_that_is_never_heard_rules_out_a_straight_move_unless_the_operator_says_there_is_none() {
+    let mut site = Site::real(&[]);
+    for has_laser in [true, false] {
+        let settings =
+            format!("[bodies.turtlebot3.ros]\nscan_topic = 'typo'\nhas_laser = {has_laser}");
+        site.write("rosclaw.toml", &settings);
+        site.start_daemon("REAL");
+        site.operate(&["arm"]).ok();
+        site.wait_until_ready();
+        let forward = real(&site, envelope("base.move", json!({"distance_m": 0.2})));
+        match has_laser {
+            true => assert_says(&site.submit(&forward), "No laser scan"),
+            false => drop(site.ask_approval(&forward)),
+        }
+    }
+}

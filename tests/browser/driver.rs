@@ -16,17 +16,25 @@ pub struct Browser {
     session: String,
 }
 
+fn start_driver() -> Option<(Child, String)> {
+    let mut command = Command::new("chromedriver");
+    let mut driver = command.arg("--port=0").stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(driver.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
+    let Some(started) = lines.find(|line| line.contains("started successfully")) else {
+        driver.wait().unwrap();
+        return None;
+    };
+    Some((driver, started.trim_end_matches('.').rsplit(' ').next().unwrap().into()))
+}
+
 impl Browser {
     pub fn open(url: &str) -> Self {
         Self::open_with(url, &[])
     }
 
     pub fn open_with(url: &str, options: &[&str]) -> Self {
-        let mut command = Command::new("chromedriver");
-        let mut driver = command.arg("--port=0").stdout(Stdio::piped()).spawn().unwrap();
-        let mut lines = BufReader::new(driver.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
-        let started = lines.find(|line| line.contains("started successfully")).unwrap();
-        let port = started.trim_end_matches('.').rsplit(' ').next().unwrap();
+        // It takes a port that is free for IPv6, and ends if IPv4 has that one in use.
+        let (driver, port) = (0..20).find_map(|_| start_driver()).expect("chromedriver starts");
         let http = Http::at_link(&format!("http://127.0.0.1:{port}"));
         // Chromium's sandbox cannot start as root, which CI is.
         let usual = ["--headless", "--no-sandbox", "--disable-dev-shm-usage", "--disable-gpu"];

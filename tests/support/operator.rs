@@ -23,6 +23,7 @@ impl Site {
     pub fn arm(&self) {
         self.operate(&["arm"]).ok();
         self.wait_until_ready();
+        wait_until("the first scan", || self.body()["condition"]["scan_missing"] == false);
     }
 
     /// Runs a command, and gives it the passphrase.

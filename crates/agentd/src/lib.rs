@@ -22,7 +22,7 @@ mod wording;
 pub use chat::stop::direct_stop_reply;
 pub use http::openapi::document as openapi;
 pub use model::Models;
-pub use remote::{Events, Remote};
+pub use remote::Remote;
 pub use settings::Settings;
 
 use agent::Agent;

@@ -3,6 +3,7 @@
 use crate::api::{ChatAnswer, ChatRequest, Event, Status};
 use crate::lessons::{Change, Decision, Review};
 use anyhow::{Context, Result};
+use client::Lines;
 use contracts::{Home, Problem};
 use reqwest::{Method, RequestBuilder, Response};
 use std::path::PathBuf;
@@ -65,9 +66,9 @@ impl Remote {
     }
 
     /// Changes to cards and bodies from now on.
-    pub async fn events(&self) -> Result<Events> {
+    pub async fn events(&self) -> Result<Lines<Event>> {
         let response = send(self.request(Method::GET, "stream?scene=false")).await?;
-        Ok(Events { response, unread: Vec::new() })
+        Ok(Lines::new(response))
     }
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
@@ -83,23 +84,5 @@ async fn send(request: RequestBuilder) -> Result<Response> {
     match response.status().is_success() {
         true => Ok(response),
         false => Err(response.json::<Problem>().await?.into()),
-    }
-}
-
-pub struct Events {
-    response: Response,
-    unread: Vec<u8>,
-}
-
-impl Events {
-    /// `None` once the stream has ended, for whatever reason.
-    pub async fn next(&mut self) -> Option<Event> {
-        while !self.unread.contains(&b'\n') {
-            self.unread.extend(self.response.chunk().await.ok()??);
-        }
-        let line = self.unread.split_inclusive(|&byte| byte == b'\n').next()?;
-        let (event, length) = (serde_json::from_slice(line).ok(), line.len());
-        self.unread.drain(..length);
-        event
     }
 }

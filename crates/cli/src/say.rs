@@ -114,7 +114,7 @@ impl Progress {
 
     async fn follow(&mut self, agentd: &Remote, text: &str) -> std::convert::Infallible {
         if let Ok(mut events) = agentd.events().await {
-            while let Some(event) = events.next().await {
+            while let Ok(Some(event)) = events.next().await {
                 match event {
                     Event::Link { console_url, .. } => self.console_url = console_url,
                     Event::Body(status) => status.action.iter().for_each(|view| self.show(view)),

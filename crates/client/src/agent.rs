@@ -1,5 +1,6 @@
 //! What any caller may do: propose, watch and stop.
 
+use crate::Lines;
 use crate::socket::{Error, Socket};
 use contracts::api::{
     CALLER_HEADER, CapabilityInfo, Challenge, Route, RouteQuery, Status, StopAnswer, StopRequest,
@@ -151,9 +152,9 @@ impl Client {
     }
 
     /// With `scene`, laser scans and planned paths come too.
-    pub async fn updates(&self, scene: bool) -> Result<Updates, Error> {
+    pub async fn updates(&self, scene: bool) -> Result<Lines<Update>, Error> {
         let request = self.socket.unhurried(Method::GET, &["updates"]).query(&[("scene", scene)]);
-        Ok(Updates { response: self.socket.send(request).await?, unread: Vec::new() })
+        Ok(Lines::new(self.socket.send(request).await?))
     }
 }
 
@@ -161,26 +162,5 @@ fn if_found<T>(answer: Result<T, Error>) -> Result<Option<T>, Error> {
     match answer {
         Err(Error::Refused(problem)) if problem.error_code == code::NOT_FOUND => Ok(None),
         answer => answer.map(Some),
-    }
-}
-
-pub struct Updates {
-    response: Response,
-    unread: Vec<u8>,
-}
-
-impl Updates {
-    /// `None` once rosclawd has closed the stream. Safe to cancel.
-    pub async fn next(&mut self) -> Result<Option<Update>, Error> {
-        loop {
-            if let Some(end) = self.unread.iter().position(|&byte| byte == b'\n') {
-                let line: Vec<u8> = self.unread.drain(..=end).collect();
-                return Ok(Some(serde_json::from_slice(&line)?));
-            }
-            match self.response.chunk().await? {
-                Some(chunk) => self.unread.extend_from_slice(&chunk),
-                None => return Ok(None),
-            }
-        }
     }
 }

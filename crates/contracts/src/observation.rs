@@ -24,6 +24,9 @@ pub struct Condition {
     pub foreign_goal: bool,
     /// A deadman runs on the robot and hears our heartbeat.
     pub deadman: bool,
+    /// The settings say that there is a laser, and no scan of it could ever be placed.
+    #[serde(default)]
+    pub scan_missing: bool,
     /// The readings that a pack or the settings show, by name.
     #[serde(default)]
     pub readings: BTreeMap<String, Value>,

@@ -145,6 +145,7 @@ impl Robot {
             navigator_on_sim_time: self.probe.on_sim_time == Some(true),
             foreign_goal: self.goal_active(),
             deadman: self.senses.deadman_alive(now),
+            scan_missing: self.names.has_laser && self.senses.obstacles.is_none(),
             readings: self.readings.shown(now),
             trouble: None,
         }

@@ -30,6 +30,7 @@ macro_rules! wiring {
             pub behavior_actions: Vec<String>,
             /// Relays `nl_command`, `robot_say` and `action_cmd`.
             pub relay_chat: bool,
+            pub has_laser: bool,
             $(pub $name: String,)*
         }
 
@@ -46,6 +47,7 @@ macro_rules! wiring {
                     emergency_stop_type: "std_msgs/msg/Bool".into(),
                     behavior_actions: ["spin", "backup", "drive_on_heading"].map(Into::into).into(),
                     relay_chat: false,
+                    has_laser: true,
                     $($name: $default.into(),)*
                 }
             }

@@ -18,6 +18,10 @@ pub(crate) fn check(checked: &Checked, live: &Condition) -> Result<(), Problem> 
     for check in &checked.offer.capability.requires {
         check.judge(live.readings.get(&check.reading), &checked.arguments)?;
     }
+    let is_blind = live.scan_missing && matches!(checked.command, Command::Move { .. });
+    let message =
+        "No laser scan has come. Set `scan_topic`, or `has_laser = false` if there is none.";
+    require(!(is_blind && checked.mode == Mode::Real), code::NOT_OBSERVED, message)?;
     check_straight_path(checked, live)
 }
 

@@ -96,7 +96,8 @@ impl<W: World> Rig<W> {
             (self.ledger.posture().unwrap(), self.ledger.open_actions().unwrap());
         let now = Now { moment: Moment::ZERO, wall: Timestamp(self.now.as_millis() as i64) };
         let gate = Gate::start(run_id.clone(), vec![body], posture, orphans, now);
-        let mut driver = Driver::new(&Wiring::default(), 0.22, false, run_id);
+        let wiring = Wiring { has_laser: false, ..Wiring::default() };
+        let mut driver = Driver::new(&wiring, 0.22, false, run_id);
         if gate.posture().unsettled.contains(BODY) {
             driver.stop_orphan();
         }

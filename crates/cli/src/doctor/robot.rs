@@ -178,7 +178,8 @@ impl Visit<'_> {
         if self.seen.has_scan {
             self.found.ok("scan", format!("{topic} is published."));
         } else {
-            let detail = format!("None came on {topic}, so only the map guards a straight move.");
+            let so = if self.names.has_laser { "REAL refuses" } else { "only the map guards" };
+            let detail = format!("None came on {topic}, so {so} a straight move.");
             let fix = "Start the laser's driver, or set `scan_topic` in the body's `ros` table.";
             self.found.note("scan", detail, fix);
         }

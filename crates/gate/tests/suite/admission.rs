@@ -278,3 +278,16 @@ fn a_backlog_is_bounded() {
     assert!((0..4096).all(|_| offer().is_ok()));
     assert_eq!(offer(), Err(code::OVERLOADED));
 }
+
+#[test]
+fn hardware_makes_no_straight_move_until_its_laser_has_been_heard() {
+    for (mode, step, expected) in [
+        (Mode::Real, drive(0.5), "BLOCKED NOT_OBSERVED"),
+        (Mode::Real, turn(0.5), "AwaitingApproval"),
+        (Mode::Simulation, drive(0.5), "Running"),
+    ] {
+        let mut bench = Bench::new(mode);
+        bench.observe(|live| live.scan_missing = true);
+        assert_eq!(bench.ask(step), expected);
+    }
+}
