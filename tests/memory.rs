@@ -61,7 +61,7 @@ fn chat_answers_from_memory_in_both_languages() {
     chat.say("where did you last see the red cup", "answered", "no record");
     chat.say("go to the charger, then go to spawn", "done", "Arrived");
     chat.say("去充电桩要多久", "answered", "这段路最近 1 次");
-    chat.say("how long to corner 1", "answered", "my pace on the last 2 trips");
+    chat.say("how long to corner 1", "answered", "my pace on other trips (2)");
     chat.say("how much longer?", "answered", "not on my way");
 
     for _ in 0..2 {

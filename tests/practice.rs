@@ -36,12 +36,15 @@ fn an_action_on_a_body_can_be_shown_and_judged_again_and_no_other_has_an_episode
     site.run(&["practice", "replay", &missed]).fails_with("OUTSIDE_TOLERANCE");
     assert_eq!(site.sim().state().goals_received, 2);
 
+    let look = site.submit(&crate::support::envelope("vision.observe", serde_json::json!({})));
+    site.run(&["practice", "replay", look["action_id"].as_str().unwrap()]).ok();
+
     site.process = None;
     let shown = site.run(&["practice", "show", &arrived, "--json"]).ok().json();
     let track = shown["track"].as_array().unwrap();
     assert!(track.len() > 1 && shown["samples"] == track.len(), "{shown}");
     assert_ends(&shown["receipt"], "COMPLETED");
-    assert!(site.run(&["practice", "list", "--limit", "1"]).ok().stdout.contains(&missed));
+    assert!(site.run(&["practice", "list", "--limit", "2"]).ok().stdout.contains(&missed));
     site.run(&["practice", "show", "nothing"]).fails_with("no episode");
 }
 

@@ -112,7 +112,7 @@ fn a_lessons_file_that_was_edited_cannot_shadow_a_stop_and_a_broken_one_is_named
     chat.say("stop", "done", "Stopped");
     chat.site.sim().assert_never_commanded();
     chat.site.write("agent/lessons.json", &saved.replace(r#""format": 1"#, r#""format": 2"#));
-    chat.site.run(&["understand"]).fails_with("lessons.json: format 2");
+    chat.site.run(&["understand"]).fails_with("its lessons: format 2");
 }
 
 #[test]

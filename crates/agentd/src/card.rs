@@ -95,10 +95,4 @@ impl CardStep {
     pub fn receipts(&self) -> impl Iterator<Item = &Arc<Receipt>> {
         self.earlier.iter().chain(&self.receipt)
     }
-
-    /// The step has another action to come.
-    pub fn set_aside(&mut self) {
-        self.earlier.extend(self.receipt.take());
-        (self.phase, self.action_id, self.estimate_s) = (StepPhase::Planned, None, None);
-    }
 }

@@ -165,8 +165,8 @@ mod tests {
             fs::create_dir(made).unwrap();
         }
         fs::write(home.operator_token(), "secret").unwrap();
-        fs::write(own.join("places.toml"), site::DEFAULT_PLACES).unwrap();
-        std::os::unix::fs::symlink("places/places.toml", home.places()).unwrap();
+        fs::write(own.join("linked.toml"), site::DEFAULT_PLACES).unwrap();
+        std::os::unix::fs::symlink("places/linked.toml", home.places()).unwrap();
 
         let confined = move || {
             keeper(&home).unwrap();

@@ -56,7 +56,9 @@ pub struct Uncertainty {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Observation {
-    /// What went to the robot; in SHADOW, what would have. `None` if it never got that far.
+    /// What went to the robot; in SHADOW, what would have. `None` if it never got that far,
+    /// and null if there was nothing to send.
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "present")]
     pub sent: Option<Value>,
     /// The robot showed that it had the command.
     pub acknowledged: bool,
@@ -81,12 +83,25 @@ pub struct Observation {
     pub readings: BTreeMap<String, Reading>,
 }
 
+/// By default a null would be read as absent.
+fn present<'de, D: serde::Deserializer<'de>>(field: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(field).map(Some)
+}
+
 /// What the driver said. Never evidence of where the body is.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Claim {
     pub outcome: ClaimedOutcome,
     /// The driver's own error number, where it gave one.
     pub error_code: Option<i64>,
+}
+
+impl Claim {
+    /// Nav2's controller or a recovery move found no way on from where the robot stands. Humble
+    /// gives no error code, so any of its aborts may be that.
+    pub fn may_be_stuck(&self) -> bool {
+        matches!(self.error_code, None | Some(104..=106 | 703 | 714 | 723))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

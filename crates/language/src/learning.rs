@@ -3,10 +3,8 @@
 use crate::corpus::{self, Case, Expect, Outcome, judge};
 use crate::text::atoms::{self, Atom};
 use crate::text::tokens::{tokenise, words_in};
-use crate::text::word::STOPS;
-use crate::{Context, Grammar, PlaceNames, Reading, Reason, check_name};
-
-const UNREAD: Reading = Reading::NoMotion(Reason::NotUnderstood);
+use crate::text::word::{STOPS, words};
+use crate::{Context, Grammar, PlaceNames, Reading, check_name};
 
 /// Why something cannot be learned.
 #[derive(Debug, Clone, PartialEq)]
@@ -14,6 +12,7 @@ pub enum Objection {
     /// A learned phrase counts only where the grammar has no reading, so it would never be used.
     AlreadyUnderstood,
     HoldsAStop,
+    HoldsANegation,
     UnusableName,
     /// This sentence of the evaluation set would be read wrongly.
     Misreads(String),
@@ -34,11 +33,14 @@ pub fn normal_form(text: &str) -> String {
 impl Grammar {
     /// Whether `text` may come to mean `reading`.
     pub fn vet_phrase(&self, text: &str, reading: &Reading) -> Result<(), Objection> {
-        let stops = matches!(reading, Reading::Stop { .. });
-        if !stops && words_in(&tokenise(text, None)).any(STOPS) {
+        let said = words_in(&tokenise(text, None));
+        if !matches!(reading, Reading::Stop { .. }) && said.any(STOPS) {
             return Err(Objection::HoldsAStop);
         }
-        if self.understand(text, &Context::default()) != UNREAD {
+        if matches!(reading, Reading::Plan(_)) && said.any(words![Not, No, Skip, Retract]) {
+            return Err(Objection::HoldsANegation);
+        }
+        if !self.understand(text, &Context::default()).is_unread() {
             return Err(Objection::AlreadyUnderstood);
         }
         // A phrase changes the reading of no other sentence.

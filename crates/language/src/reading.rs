@@ -19,6 +19,13 @@ pub enum Reading {
     NoMotion(Reason),
 }
 
+impl Reading {
+    /// The grammar could account for neither the sentence nor why it should move nothing.
+    pub fn is_unread(&self) -> bool {
+        matches!(self, Self::NoMotion(Reason::NotUnderstood | Reason::Mentions { .. }))
+    }
+}
+
 /// A question to answer from live state, the ledger or memory. Places are ids.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

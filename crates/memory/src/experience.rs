@@ -73,9 +73,11 @@ pub(crate) enum End {
     Missed {
         rest: Pose,
     },
-    GaveUp {
+    Stuck {
         rest: Pose,
     },
+    /// For a reason that says nothing of where the robot stood.
+    GaveUp,
     /// The map or the robot's planner showed that the goal does not fit.
     Refused {
         nearest: Option<Pose>,
@@ -139,7 +141,10 @@ fn end_of(receipt: &Receipt) -> Option<End> {
             let (error_m, route_m) = (measured.position_error_m, measured.route_m);
             Some(End::Arrived { seconds: took_ms.max(0) as f64 / 1000.0, error_m, route_m })
         }
-        _ if has_code(&[code::NAV2_ABORTED, code::DEADLINE_EXCEEDED]) => Some(End::GaveUp { rest }),
+        _ if has_code(&[code::NAV2_ABORTED]) && receipt.claim.as_ref()?.may_be_stuck() => {
+            Some(End::Stuck { rest })
+        }
+        _ if has_code(&[code::NAV2_ABORTED, code::DEADLINE_EXCEEDED]) => Some(End::GaveUp),
         _ => receipt.missed_its_target().then_some(End::Missed { rest }),
     }
 }

@@ -37,8 +37,8 @@ impl Memory {
         let is_on_the_way = std::mem::replace(&mut trip.goal, goal) != goal;
         let (place, speed_mps) = (Topic::Place { pose: goal }, trip.speed_mps);
         Ok(match (trip.end, trip.from) {
-            (End::GaveUp { rest }, _) => vec![place, Topic::Trouble { spot: rest }],
-            _ if is_on_the_way => Vec::new(),
+            (End::Stuck { rest }, _) => vec![place, Topic::Trouble { spot: rest }],
+            (End::Arrived { .. }, _) if is_on_the_way => Vec::new(),
             (End::Arrived { route_m, .. }, Some(from)) if from.distance_to(goal) > SAME_START_M => {
                 let mut topics = self.troubles_overcome(scope, from, &place)?;
                 topics.extend(route_m.map(|_| Topic::Pace { speed_mps }));
@@ -60,7 +60,7 @@ impl Memory {
         let Some(place) = self.find(scope, place)? else { return Ok(Vec::new()) };
         let is_start = |pose: Pose| pose.distance_to(from) <= SAME_START_M;
         let spots = self.evidence(&place.id)?.into_iter().filter_map(|it| match it.trip()? {
-            Trip { from, end: End::GaveUp { rest }, .. }
+            Trip { from, end: End::Stuck { rest }, .. }
                 if is_start(rest) || from.is_some_and(is_start) =>
             {
                 Some(Topic::Trouble { spot: rest })

@@ -185,6 +185,13 @@ fn a_trouble_spot_needs_two_failures_and_fades_once_trips_get_past() {
 }
 
 #[test]
+fn no_path_and_a_passing_abort_count_against_the_goal_and_not_the_spot() {
+    let claim = |code: i64| json!({"outcome": "ABORTED", "error_code": code});
+    let bench = Bench::after([208, 208, 0, 0].map(|code| with(abort(HOME), "claim", claim(code))));
+    assert_eq!(bench.memory.facts(9).unwrap(), [bench.desk().unwrap()]);
+}
+
+#[test]
 fn the_stops_of_a_way_round_are_no_places() {
     let via = json!({"do": "navigate", "target": Pose::new(3.0, 4.0, 0.0), "speed_mps": 0.5});
     let retry = |fields| with(fields, "retry_of", "a1");

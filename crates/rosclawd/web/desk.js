@@ -10,7 +10,8 @@ import { Api, causeOf, isUnauthorised } from "/shared/net.js";
  * @typedef {{min_x: number, min_y: number, max_x: number, max_y: number}} Area
  * @typedef {{grant_id: string, caller: Caller, bodies: string[], capabilities: string[],
  *   area: Area | null, count: number, expires_at: string}} Grant
- * @typedef {{action_id: string, body_id: string, capability_id: string, execution_mode: string}} Envelope
+ * @typedef {{action_id: string, body_id: string, capability_id: string, execution_mode: string,
+ *   retry_of?: string}} Envelope
  * @typedef {{envelope: Envelope, envelope_hash: string, caller: Caller, commands: Command[],
  *   expires_at: string}} Pending
  * @typedef {{armed: boolean, refusing: Problem | null, unreviewed: string[], bodies: Body[]}} Status

@@ -117,6 +117,9 @@ pub fn route(agent: &Agent, text: &str, body_id: Option<&str>) -> Result<Routed,
             Question::WhereAreYou
             | Question::Status
             | Question::Battery
+            | Question::TimeTo { .. }
+            | Question::TimeLeft
+            | Question::Reliability { .. }
             | Question::MostFailures { .. }
             | Question::LastSeen { .. },
         ) => {

@@ -15,7 +15,7 @@ use std::sync::Arc;
 const PLACES_NAMED: usize = 20;
 const RECEIPTS_SEARCHED: usize = 50;
 /// Within this of a place, the robot says that it is there.
-const AT_PLACE_M: f64 = 0.3;
+pub const AT_PLACE_M: f64 = 0.3;
 
 /// With several bodies, a line for each, after its name.
 pub async fn answer_each(

@@ -17,6 +17,8 @@ pub struct Prepared {
 #[derive(Debug)]
 pub struct Leg {
     pub label: String,
+    /// The id of the place that it goes to.
+    pub place: Option<String>,
     pub work: Work,
     pub role: Role,
     /// Which of the crew does it, and which step of the plan it serves.
@@ -95,8 +97,15 @@ pub fn prepare(crew: &mut [Planner], plan: &Plan) -> Result<Prepared, String> {
                         label = phrase!(lang, key, step = label, thing = sight::name(lang, thing));
                     }
                     let only_if = only_if.clone();
+                    let is_trip =
+                        matches!(&work, Work::Act { step, .. } if step.capability_id == NAVIGATE);
+                    let place = match step {
+                        Step::Goto { place } if is_trip => Some(place.clone()),
+                        _ => None,
+                    };
                     prepared.legs.push(Leg {
                         label,
+                        place,
                         work,
                         role,
                         member,

@@ -1,6 +1,6 @@
 //! Answers from memory. Each holds for the body's present mode and map, and says how much it rests on.
 
-use super::answers::age;
+use super::answers::{AT_PLACE_M, age};
 use super::labels::{coordinates, destination};
 use super::steps::{self, NAVIGATE};
 use super::{narrate, sight};
@@ -31,6 +31,7 @@ pub async fn answer(
         Question::Reliability { place } => asked.record_of(place).await,
         Question::LastSeen { thing } => asked.last_seen(thing).await,
         Question::MostFailures { today } => asked.failures(today.then(|| agent.midnight())).await,
+        _ if status.action.is_none() && body.is_busy() => Ok(phrase!(lang, "answer.between_steps")),
         _ => asked.time_left().await,
     };
     match answer {
@@ -55,7 +56,13 @@ struct Asked<'a> {
 
 impl Asked<'_> {
     async fn time_to(&self, place: &str, speed_mps: f64) -> Result<String> {
+        let is_here = |pose: Pose| {
+            self.status.condition.pose.is_some_and(|here| here.distance_to(pose) <= AT_PLACE_M)
+        };
         match self.site.get(place) {
+            Some(known) if is_here(known.pose) => {
+                Ok(phrase!(self.lang, "recall.there", place = self.site.name(place, self.lang)))
+            }
             Some(known) => self.estimate(known.pose, speed_mps).await,
             None => Ok(super::answers::known_places(self.site, self.lang)),
         }

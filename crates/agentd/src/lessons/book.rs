@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use contracts::{Home, Pose, Timestamp};
-use language::{Plan, Reading, Reason, normal_form};
+use language::{Plan, Reading, normal_form};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
@@ -81,7 +81,12 @@ impl Book {
                 Ok(Self::of(changes))
             }
         };
-        read().with_context(|| format!("cannot use {}", home.lessons().display()))
+        read().with_context(|| {
+            format!(
+                "cannot use {}; mend it, or move it away to go on without its lessons",
+                home.lessons().display()
+            )
+        })
     }
 
     fn of(changes: Vec<Change>) -> Self {
@@ -128,8 +133,11 @@ impl Book {
 
     /// A phrase fills in only where the grammar has nothing, so none can shadow a stop.
     pub fn read(&self, text: &str, by_grammar: Reading) -> Reading {
-        let unread = by_grammar == Reading::NoMotion(Reason::NotUnderstood);
-        unread.then(|| self.phrase(text)).flatten().map_or(by_grammar, |(_, it)| it.clone())
+        by_grammar
+            .is_unread()
+            .then(|| self.phrase(text))
+            .flatten()
+            .map_or(by_grammar, |(_, it)| it.clone())
     }
 
     pub fn examples(&self) -> Vec<(&str, &Plan)> {

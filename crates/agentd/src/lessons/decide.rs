@@ -89,7 +89,10 @@ fn refused(why: impl Into<String>) -> Problem {
 
 async fn find(agent: &Agent, wanted: &str, lang: Lang) -> Result<Item, Problem> {
     let (items, form) = (review(agent, lang).await?.items, normal_form(wanted));
-    let found = items.into_iter().find(|it| it.id == wanted || normal_form(&it.text) == form);
+    let found = items.into_iter().find(|it| {
+        it.id == wanted
+            || [&it.text, &it.said].iter().any(|text| !form.is_empty() && normal_form(text) == form)
+    });
     found.ok_or_else(|| code::NOT_FOUND.because(format!("{wanted:.80?} is not on the review list")))
 }
 
@@ -115,11 +118,14 @@ fn lesson_of(
                 let place =
                     place.ok_or_else(|| refused(format!("no place is called {means:?}")))?;
                 Lesson::Alias { place, name: text }
-            } else if matches!(reading, Reading::Plan(_) | Reading::Stop { .. }) {
+            } else if matches!(
+                reading,
+                Reading::Plan(_) | Reading::Stop { .. } | Reading::Question(_)
+            ) {
                 Lesson::Phrase { text, reading }
             } else {
                 return Err(refused(format!(
-                    "{means:?} is no command that the grammar understands"
+                    "{means:?} is no command or question that the grammar understands"
                 )));
             }
         }
@@ -157,6 +163,9 @@ async fn take_on(agent: &Arc<Agent>, lesson: &Lesson) -> Result<(), Problem> {
             Objection::AlreadyUnderstood => "the grammar has its own reading of that".into(),
             Objection::HoldsAStop => {
                 "it has a word for stopping, so it must never move the robot".into()
+            }
+            Objection::HoldsANegation => {
+                "it has a negation, so it must never move the robot".into()
             }
             Objection::UnusableName => {
                 "that name is a stop, means something else, or is too long".into()

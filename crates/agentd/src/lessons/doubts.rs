@@ -57,6 +57,7 @@ fn read(exchange: &[Card]) -> Option<Item> {
         origin: if lesson.is_some() { origin } else { Origin::Missed },
         text: subject.clone(),
         is_name,
+        said: text.clone(),
         count: 1,
         at: missed.at,
         lesson,

@@ -36,6 +36,8 @@ pub struct Item {
     /// A sentence, a name for a place, or a suggestion with its evidence.
     pub text: String,
     pub is_name: bool,
+    /// The whole message that it came from.
+    pub said: String,
     pub count: usize,
     pub at: Timestamp,
     /// What accepting it would teach. Without one, the reviewer says what it means.
@@ -108,6 +110,9 @@ fn meaning(agent: &Agent, lang: Lang, lesson: &Lesson) -> Result<String, String>
     match lesson {
         Lesson::Phrase { reading: Reading::Plan(plan), .. } | Lesson::Example { plan, .. } => {
             chat::plan_in_words(agent, lang, plan)
+        }
+        Lesson::Phrase { reading: Reading::Question(_), .. } => {
+            Ok(phrase!(lang, "review.question"))
         }
         Lesson::Phrase { .. } => Ok(phrase!(lang, "review.stop")),
         Lesson::Alias { place, .. } => {

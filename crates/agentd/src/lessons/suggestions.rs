@@ -27,6 +27,8 @@ fn suggest(site: &Site, lang: Lang, fact: Fact) -> Option<Item> {
     };
     let to = clear_pose
         .filter(|_| failures >= FEWEST_FAILURES && success_rate <= HIGHEST_SUCCESS_RATE)?;
+    let [x, y] = [to.x, to.y].map(|metres| number(metres, 3));
+    let to = contracts::Pose { x, y, ..to };
     let place = memory::place_at(&site.places, &fact.scope.map, pose)?;
     let (name, metres) = (site.name(&place.id, lang), number(pose.distance_to(to), 2));
     let domain = phrase!(lang, &format!("domain.{}", fact.scope.evidence_domain));
@@ -43,6 +45,7 @@ fn suggest(site: &Site, lang: Lang, fact: Fact) -> Option<Item> {
                 metres = metres
             ),
         is_name: false,
+        said: String::new(),
         count: failures,
         at: fact.updated_at,
         lesson: Some(Lesson::Move { place: place.id.clone(), from: place.pose, to }),

@@ -2,7 +2,7 @@
 
 use crate::api::{Card, CardStep, History, StepPhase};
 use anyhow::Result;
-use language::{Clarification, Reading, Reason};
+use language::{Clarification, Reading};
 use rusqlite::{Connection, Params, params};
 use rusqlite_migration::{M, Migrations};
 use serde::Deserialize;
@@ -68,12 +68,10 @@ impl Conversation {
 
     pub fn put_card(&self, card: &Card) -> Result<()> {
         let missed = card.understood.model.is_some()
+            || card.understood.reading.is_unread()
             || matches!(
                 card.understood.reading,
-                Reading::NoMotion(Reason::NotUnderstood)
-                    | Reading::Ask(
-                        Clarification::DidYouMean { .. } | Clarification::UnknownPlace { .. }
-                    )
+                Reading::Ask(Clarification::DidYouMean { .. } | Clarification::UnknownPlace { .. })
             );
         let unsettled =
             card.state.is_open() || card.steps.iter().any(|step| step.phase == StepPhase::Unknown);

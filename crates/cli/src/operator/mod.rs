@@ -171,7 +171,12 @@ fn describe_pending(pending: &Pending) -> String {
     let (id, body, mode) = (&envelope.action_id, &envelope.body_id, envelope.execution_mode);
     let heading = format!("{id:?}: {caller} asks, until {expires_at}, that {body} in {mode}:");
     let steps = pending.commands.iter().zip(1..).map(|(command, n)| format!("  {n}. {command}"));
-    Vec::from_iter([heading].into_iter().chain(steps).map(|line| printable(&line))).join("\n")
+    let retry = envelope
+        .retry_of
+        .iter()
+        .map(|failed| format!("  It follows up the failure of {failed:?}."));
+    Vec::from_iter([heading].into_iter().chain(steps).chain(retry).map(|line| printable(&line)))
+        .join("\n")
 }
 
 #[cfg(test)]

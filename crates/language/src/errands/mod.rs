@@ -40,16 +40,12 @@ impl Grammar {
         }
         let sentence = Sentence::new(text, Some(&self.places), Some(cast));
         let heard = (!cast.bodies.is_empty()).then(|| about_a_body(&sentence)).flatten();
-        let heard = heard.or_else(|| {
-            let question =
-                recall::question(&sentence).filter(|_| !matches!(plain, Reading::Stop { .. }));
-            Some(Heard { reading: Reading::Question(question?), body: None })
-        });
         let heard = heard.or_else(|| self.with_errands(&sentence, &plain, context));
         heard.unwrap_or_else(|| {
             let misread = matches!(plain, Reading::Plan(_)) && holds_a_reach(&sentence);
             let reading = if misread { Reading::NoMotion(Reason::NotUnderstood) } else { plain };
-            Heard { reading, body: None }
+            let recalled = recall::question(&sentence, &reading);
+            Heard { reading: recalled.map_or(reading, Reading::Question), body: None }
         })
     }
 
@@ -165,6 +161,7 @@ impl<'a> Builder<'a> {
                     self.branch(found, *rule == "otherwise")?;
                     opener = Some((rule, found));
                 }
+                (Part::Errand("dock", _), _) => self.dock()?,
                 (Part::Errand(rule, found), _) => {
                     (!self.for_arm || *rule == "reach").then_some(())?;
                     self.plan.steps.extend(parts::steps(rule, found)?);
@@ -189,6 +186,17 @@ impl<'a> Builder<'a> {
             self.plan.steps.push(Step::By { body: body.clone() });
         }
         self.body = body;
+    }
+
+    fn dock(&mut self) -> Option<()> {
+        self.trip("go and charge")?;
+        let steps = &mut self.plan.steps;
+        // "Go to the charger and dock" is one step.
+        if matches!(&steps[..], [.., Step::Goto { place }, Step::Dock { place: dock }] if place == dock)
+        {
+            steps.remove(steps.len() - 2);
+        }
+        Some(())
     }
 
     fn trip(&mut self, text: &str) -> Option<()> {

@@ -4,8 +4,8 @@ use super::rules::{Match, Sentence};
 use super::things::{Choice, Thing};
 use crate::{Aim, Step};
 
-const RULES: [&str; 8] =
-    ["look", "approach", "reach", "undock", "condition", "back_if", "otherwise", "address"];
+const RULES: [&str; 9] =
+    ["look", "approach", "reach", "dock", "undock", "condition", "back_if", "otherwise", "address"];
 const COME_BACK: &str = "come back";
 const BETWEEN: [&str; 2] = ["link", "padding"];
 
@@ -33,6 +33,11 @@ pub(super) fn split<'a>(sentence: &Sentence<'a>, is_trip: bool) -> Option<Vec<Pa
             // A step after it might or might not fall under the condition.
             "back_if" => sentence.skip(&BETWEEN, found.end, end) == end,
             "reach" => for_arm || !(found.has("needs") || is_trip && found.has("target")),
+            "dock" => {
+                let next = sentence.skip(&["padding"], found.end, end);
+                (at == opening || is_linked(sentence, from, at))
+                    && (next == end || sentence.longest("link", next).is_some())
+            }
             // Elsewhere a name is part of a remark, or of a place's name.
             "address" => at == opening || is_linked(sentence, from, at),
             _ => true,

@@ -16,7 +16,13 @@ fn only_an_unread_sentence_without_a_stop_word_may_become_a_motion() {
         Reading::Plan(Plan { steps: vec![Step::Goto { place: "door".into() }], ..Plan::default() });
     let vet = |text| grammar_with(&[]).vet_phrase(text, &trip);
     assert_eq!(vet("zorble the bandersnatch"), Ok(()));
-    assert_eq!(vet("don't go to the door"), Err(Objection::AlreadyUnderstood));
+    assert_eq!(vet("turn left"), Err(Objection::AlreadyUnderstood));
+    for text in ["don't dock yet", "先别离开充电桩"] {
+        assert!(
+            matches!(vet(text), Err(Objection::HoldsANegation | Objection::HoldsAStop)),
+            "{text}"
+        );
+    }
     for text in ["stop", "别动", "zorble never stop zorbling"] {
         assert_eq!(vet(text), Err(Objection::HoldsAStop), "{text}");
     }
@@ -26,7 +32,7 @@ fn only_an_unread_sentence_without_a_stop_word_may_become_a_motion() {
 fn an_alias_must_not_turn_a_labelled_sentence_into_a_trip() {
     assert_eq!(vet_alias("pantry", "snack corner"), Ok(()));
     assert_eq!(vet_alias("pantry", "halt"), Err(Objection::UnusableName));
-    let refused =
-        ["sleep", "bed", "睡觉", "lunch", "next song", "top"].map(|name| vet_alias("pantry", name));
-    assert!(refused.iter().any(|it| matches!(it, Err(Objection::Misreads(_)))), "{refused:?}");
+    assert_eq!(vet_alias("pantry", "library"), Ok(()), "the set only lacked such a place");
+    let misread = Objection::Misreads("go back to the previous song".into());
+    assert_eq!(vet_alias("pantry", "previous song"), Err(misread));
 }

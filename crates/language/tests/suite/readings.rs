@@ -34,7 +34,7 @@ fn questions_reasons_and_stops_are_told_apart() {
             Asks(Question::TimeTo { place: "kitchen".into() }),
         ),
         (
-            "还要多久|什么时候能到|还有多久到|how much longer|when will you get there|eta?",
+            "快到了吗|喂你还有多久才能到啊|how many more minutes|还要多久|什么时候能到|还有多久到|how much longer|when will you get there|eta?",
             Asks(Question::TimeLeft),
         ),
         (
@@ -46,7 +46,7 @@ fn questions_reasons_and_stops_are_told_apart() {
             Asks(Question::MostFailures { today: false }),
         ),
         (
-            "厨房的成功率是多少|what's the success rate for the kitchen",
+            "去厨房靠谱吗|do you often fail going to the kitchen|厨房的成功率是多少|what's the success rate for the kitchen",
             Asks(Question::Reliability { place: "kitchen".into() }),
         ),
         (
@@ -71,7 +71,7 @@ fn questions_reasons_and_stops_are_told_apart() {
         ),
         ("慢一点|slow down", NoMotion(Reason::SpeedOnly(Speed::Slow))),
         ("再来一次|a bit further|tell me a joke >> again", NoMotion(Reason::NothingToRepeat)),
-        ("sashay kitchenwards|go to the kitchen zorp", NoMotion(Reason::NotUnderstood)),
+        ("机器人在哪|sashay kitchenwards|go to the kitchen zorp", NoMotion(Reason::NotUnderstood)),
         ("forward 1 m 21 times", NoMotion(Reason::PastLimit(Limit::Repeats(MAX_REPEATS)))),
         (
             "f 1, l 10, f 1, r 10, f 1, l 10, repeat 20 times",

@@ -118,11 +118,7 @@ pub fn start(mut card: OpenCard, body: Arc<Body>, plan: Plan) {
     for (index, leg) in legs.iter().enumerate() {
         let acts = matches!(leg.work, Work::Act { .. });
         let action_id = acts.then(|| format!("{}-{}", card.card.id, index + 1));
-        let is_main = legs.get(index + 1).is_none_or(|next| next.step != leg.step);
-        let place = match &plan.steps[leg.step] {
-            Step::Goto { place } if is_main => Some(place.clone()),
-            _ => None,
-        };
+        let place = leg.place.clone();
         card.card.steps.push(CardStep { place, ..CardStep::planned(leg.label.clone(), action_id) });
     }
     card.notes.extend(notes);

@@ -67,7 +67,10 @@ impl Run {
                     FinalState::Cancelled => CardState::Stopped,
                     _ => CardState::Failed,
                 };
-                let told = self.narrate(index, &receipt);
+                let mut told = self.narrate(index, &receipt);
+                if is_retry && state == CardState::Failed {
+                    told = told + "\n" + &phrase!(lang, "retry.gave_up");
+                }
                 // The receipt knows that agentd ended the action, but not why.
                 match *self.handle.halt.borrow() {
                     Some(why @ (Halt::Replaced | Halt::Shutdown))

@@ -23,21 +23,21 @@ pub fn remedies(failed: &Receipt, known_trouble: bool) -> &'static [Remedy] {
     if failed.missed_its_target() {
         return &[Closer];
     }
-    if failed.error_code != Some(code::NAV2_ABORTED) {
+    let Some(claim) =
+        failed.claim.as_ref().filter(|_| failed.error_code == Some(code::NAV2_ABORTED))
+    else {
         return &[];
-    }
-    match failed.claim.as_ref().and_then(|claim| claim.error_code) {
+    };
+    match claim.error_code {
         // No reason, or a time-out or late transform, as a busy computer gives.
         Some(0 | 102 | 103 | 107 | 202 | 207 | 701 | 702 | 711 | 712 | 721 | 722 | 9002 | 9003) => {
             &[Again, Wait]
         }
         // The planner knows of the obstacle, and found no other way.
         Some(206 | 208) => &[Wait, LongerWait],
-        // The controller is stuck on something that the planner does not avoid.
-        Some(104..=106 | 703 | 714 | 723) | None if known_trouble => &[WayRound, Wait, LongerWait],
-        Some(104..=106 | 703 | 714 | 723) => &[Wait, WayRound, LongerWait],
-        // Humble's result has no error code.
+        _ if !claim.may_be_stuck() => &[],
+        _ if known_trouble => &[WayRound, Wait, LongerWait],
+        Some(_) => &[Wait, WayRound, LongerWait],
         None => &[Again, WayRound, Wait],
-        Some(_) => &[],
     }
 }

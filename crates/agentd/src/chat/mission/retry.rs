@@ -2,7 +2,7 @@
 
 use super::remedy::{Remedy, remedies};
 use super::{Ending, Run};
-use crate::api::{CardState, StepPhase};
+use crate::api::{CardState, CardStep};
 use crate::chat::labels::coordinates;
 use crate::chat::narrate;
 use crate::chat::steps::{MIN_SPEED, target_pose};
@@ -104,13 +104,13 @@ impl Run {
         };
         let seconds = number(pause.as_secs_f64(), 1);
         let next = phrase!(lang, &format!("retry.{key}"), seconds = seconds);
-        let count = phrase!(lang, "retry.count", number = tries.used.len(), most = settings.tries);
-        let step = &mut self.card.card.steps[index];
+        let count = phrase!(lang, "retry.count", number = tries.used.len());
+        let step = &self.card.card.steps[index];
         let why = narrate::receipt(&self.card.agent.site(), lang, &step.label, None, failed);
         let code = failed.error_code.as_ref().map_or("", |code| code.as_str());
         let done = phrase!(lang, &format!("retried.{key}"), seconds = seconds);
         let note = phrase!(lang, "retry.note", step = step.label, code = code, then = done);
-        step.set_aside();
+        self.set_aside(index);
         self.card.show(CardState::Running, wording::sentences(lang, [why, next, count]));
         // The outcome repeats it in brief.
         self.card.notes.push(narrate::in_mode(lang, failed.execution_mode, &note));
@@ -160,16 +160,22 @@ impl Run {
         let step = &mut self.card.card.steps[index];
         let label =
             phrase!(self.card.card.lang, "retry.via", pose = coordinates(via), step = step.label);
-        let own = (std::mem::replace(&mut step.label, label), step.place.take());
-        let outcome = self.act(index, envelope).await;
-        let step = &mut self.card.card.steps[index];
-        if outcome.is_ok() {
-            step.set_aside();
-        }
-        if step.receipt.is_some() || step.phase == StepPhase::Planned {
-            (step.label, step.place) = own;
-        }
-        outcome.map(drop)
+        (step.label, step.place) = (label, None);
+        self.act(index, envelope).await?;
+        self.set_aside(index);
+        Ok(())
+    }
+
+    /// Files the step's last receipt, and gives the step its own name back.
+    fn set_aside(&mut self, index: usize) {
+        let (leg, step) = (&self.legs[index], &mut self.card.card.steps[index]);
+        step.earlier.extend(step.receipt.take());
+        let earlier = std::mem::take(&mut step.earlier);
+        *step = CardStep {
+            earlier,
+            place: leg.place.clone(),
+            ..CardStep::planned(leg.label.clone(), None)
+        };
     }
 }
 
