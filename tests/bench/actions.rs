@@ -19,7 +19,7 @@ pub fn start_daemon(stage: &mut Stage, robot: &Robot) -> u32 {
     pid
 }
 
-fn start_agent(stage: &mut Stage) -> (u32, String) {
+pub fn start_agent(stage: &mut Stage) -> (u32, String) {
     stage.write("semantic-places.toml", site::DEFAULT_PLACES);
     stage.start(&["agentd", "--listen", "127.0.0.1:0"])
 }

@@ -5,19 +5,23 @@ use crate::measure::{Samples, Table, Target, setting, timed};
 use crate::process::memory_mb;
 use crate::robot::Robot;
 use crate::stage::{Stage, envelope};
-use contracts::{Entry, Event};
+use contracts::{Entry, Event, Receipt};
 use ledger::{Ledger, Reader};
 use std::sync::Arc;
 
 /// Repeats one real action's rows under new ids.
-fn lengthen(stage: &Stage, events: usize) {
+pub fn lengthen(stage: &Stage, events: usize, vary: fn(usize, &mut Receipt)) {
     let rows = Reader::open(&stage.path("daemon")).unwrap().story("old-0").unwrap();
     let copy = |serial: usize, entry: &Entry| {
         let (mut entry, id) = (entry.clone(), format!("old-{serial}"));
         match &mut entry.event {
             Event::Submitted(it) => Arc::make_mut(it).envelope.action_id = id,
             Event::Started(it) => it.action_id = id,
-            Event::Finished { receipt } => Arc::make_mut(receipt).action_id = id,
+            Event::Episode { action_id, .. } => *action_id = id,
+            Event::Finished { receipt } => {
+                Arc::make_mut(receipt).action_id = id;
+                vary(serial, Arc::make_mut(receipt));
+            }
             other => panic!("{other:?}"),
         }
         entry
@@ -59,7 +63,7 @@ pub fn run(table: &Table) {
     stage.socket().call("POST /v1/actions?wait=true", &envelope("old", "turtlebot3", "FIXTURE", 0));
     stage.end_all();
     time_start(table, &mut stage, "new home");
-    lengthen(&stage, events);
+    lengthen(&stage, events, |_, _| {});
     time_start(table, &mut stage, &size);
 
     let show = Samples::of(21, |n| {

@@ -6,6 +6,7 @@ mod files;
 mod fleet;
 mod history;
 mod hosts;
+mod learning;
 mod measure;
 mod process;
 mod robot;
@@ -33,6 +34,7 @@ const GROUPS: &[Group] = &[
     ("page", hosts::page),
     ("files", files::run),
     ("fleet", fleet::run),
+    ("memory", learning::run),
     (SOAK, soak::run),
 ];
 
