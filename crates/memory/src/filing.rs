@@ -6,6 +6,8 @@ use crate::topic::{SAME_START_M, SIGHTING, Topic};
 use anyhow::Result;
 use contracts::{Pose, Receipt};
 
+/// An arrival from this near is no trip to time.
+const ALREADY_THERE_M: f64 = 0.3;
 /// A look from within these of an earlier one would show the same things.
 const SAME_VIEW_M: f64 = 0.5;
 const SAME_VIEW_RAD: f64 = 0.4;
@@ -39,7 +41,9 @@ impl Memory {
         Ok(match (trip.end, trip.from) {
             (End::Stuck { rest }, _) => vec![place, Topic::Trouble { spot: rest }],
             (End::Arrived { .. }, _) if is_on_the_way => Vec::new(),
-            (End::Arrived { route_m, .. }, Some(from)) if from.distance_to(goal) > SAME_START_M => {
+            (End::Arrived { route_m, .. }, Some(from))
+                if from.distance_to(goal) > ALREADY_THERE_M =>
+            {
                 let mut topics = self.troubles_overcome(scope, from, &place)?;
                 topics.extend(route_m.map(|_| Topic::Pace { speed_mps }));
                 // A retry starts wherever the failure left the robot.
