@@ -90,18 +90,7 @@ fn run(missions: &[Mission], zones: &str, settings: &str) -> Score {
         "turtlebot3",
     ]);
     site.write("rosclaw.toml", settings);
-    let url = site.sim().url().to_owned();
-    site.start(&[
-        "up",
-        "--listen",
-        "127.0.0.1:0",
-        "--site",
-        "office",
-        "--rosbridge",
-        &url,
-        "--mode",
-        "SIMULATION",
-    ]);
+    site.start_in_office();
     let (sim, agent, mut score) = (site.sim(), site.agent(), Score::default());
     for Mission { goal, abort, shut } in missions {
         site.wait_until_ready();

@@ -64,18 +64,7 @@ fn a_shut_door_is_waited_for_then_gone_round_and_next_time_gone_round_at_once() 
         "4.9,7.9,1.57",
     ]);
     site.write("rosclaw.toml", "[agent.recovery]\nwait_s = 0");
-    let url = site.sim().url().to_owned();
-    site.start(&[
-        "up",
-        "--listen",
-        "127.0.0.1:0",
-        "--site",
-        "office",
-        "--rosbridge",
-        &url,
-        "--mode",
-        "SIMULATION",
-    ]);
+    site.start_in_office();
     site.wait_until_ready();
     site.sim().fault("obstacle", json!({"x": 4.5, "y": 9.0, "radius": 0.45}));
     for failures in [2, 1] {

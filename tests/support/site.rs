@@ -76,6 +76,22 @@ impl Site {
         self.start(&["up", "--listen", "127.0.0.1:0", "--rosbridge", &url, "--mode", mode]);
     }
 
+    /// `rosclaw up` in SIMULATION with the office's places and zones, for a simulator that is there.
+    pub fn start_in_office(&mut self) {
+        let url = self.sim().url().to_owned();
+        self.start(&[
+            "up",
+            "--listen",
+            "127.0.0.1:0",
+            "--site",
+            "office",
+            "--rosbridge",
+            &url,
+            "--mode",
+            "SIMULATION",
+        ]);
+    }
+
     pub fn sim(&self) -> &Simulator {
         self.simulator.as_ref().expect("the site has a simulator of the test's own")
     }

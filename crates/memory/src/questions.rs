@@ -7,6 +7,7 @@ use crate::topic::{PLACE, SIGHTING, Topic};
 use anyhow::Result;
 use contracts::{Pose, Timestamp};
 use rusqlite::params;
+use service::database::json_rows;
 
 /// How many failed trips had this goal, or ended at this spot.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -72,7 +73,7 @@ impl Memory {
     pub fn last_seen(&self, scope: &Scope, wanted: impl Fn(&str) -> bool) -> Result<Option<Fact>> {
         let sql = "SELECT heading FROM topics WHERE scope = ?1 AND kind = ?2";
         let mut facts = Vec::new();
-        for heading in self.rows::<Heading>(sql, params![scope.key(), SIGHTING])? {
+        for heading in json_rows::<Heading>(&self.0, sql, params![scope.key(), SIGHTING])? {
             if matches!(&heading.topic, Topic::Sighting { label } if wanted(label)) {
                 facts.extend(self.fact(heading)?);
             }
@@ -87,7 +88,7 @@ impl Memory {
     pub fn failing_places(&self, scope: &Scope) -> Result<Vec<Fact>> {
         let sql = "SELECT heading FROM topics JOIN experiences ON seq = last_seq
                    WHERE topics.scope = ?1 AND kind = ?2 AND failed";
-        let headings = self.rows(sql, params![scope.key(), PLACE])?;
+        let headings = json_rows(&self.0, sql, params![scope.key(), PLACE])?;
         headings.into_iter().filter_map(|heading| self.fact(heading).transpose()).collect()
     }
 

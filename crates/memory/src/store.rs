@@ -5,9 +5,10 @@ use crate::fact::{Fact, WINDOW};
 use crate::topic::Topic;
 use anyhow::{Context, Result};
 use contracts::{Home, Pose, Receipt, canonical_hash};
-use rusqlite::{Connection, OptionalExtension, Params, Transaction, TransactionBehavior, params};
-use rusqlite_migration::{M, Migrations};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, params};
+use rusqlite_migration::M;
+use serde::{Deserialize, Serialize};
+use service::database::{json_rows, prepare};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -81,14 +82,7 @@ impl Memory {
     }
 
     fn on(mut connection: Connection) -> Result<Self> {
-        connection.execute_batch(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-             PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512;",
-        )?;
-        // The library would log each migration, which is noise on a first start.
-        let quiet = tracing::subscriber::NoSubscriber::new();
-        let migrate = || Migrations::from_slice(MIGRATIONS).to_latest(&mut connection);
-        tracing::subscriber::with_default(quiet, migrate)?;
+        prepare(&mut connection, MIGRATIONS)?;
         Ok(Self(connection))
     }
 
@@ -188,18 +182,8 @@ impl Memory {
         })
     }
 
-    pub(crate) fn rows<T: DeserializeOwned>(
-        &self,
-        sql: &str,
-        params: impl Params,
-    ) -> Result<Vec<T>> {
-        let mut statement = self.0.prepare_cached(sql)?;
-        let rows = statement.query_map(params, |row| row.get::<_, String>(0))?;
-        rows.map(|text| Ok(serde_json::from_str(&text?)?)).collect()
-    }
-
     fn heading(&self, id: &str) -> Result<Option<Heading>> {
-        Ok(self.rows("SELECT heading FROM topics WHERE id = ?1", [id])?.pop())
+        Ok(json_rows(&self.0, "SELECT heading FROM topics WHERE id = ?1", [id])?.pop())
     }
 
     /// Oldest first.
@@ -212,7 +196,7 @@ impl Memory {
         let sql = "SELECT heading FROM topics WHERE scope = ?1 AND kind = ?2
                    AND x BETWEEN ?3 - ?5 AND ?3 + ?5
                    AND (x - ?3) * (x - ?3) + (y - ?4) * (y - ?4) <= ?5 * ?5 ORDER BY rowid";
-        self.rows(sql, params![scope.key(), kind, at.x, at.y, metres])
+        json_rows(&self.0, sql, params![scope.key(), kind, at.x, at.y, metres])
     }
 
     /// The known topic that is the same as this one.
@@ -230,7 +214,7 @@ impl Memory {
     pub(crate) fn evidence(&self, id: &str) -> Result<Vec<Experience>> {
         let sql = "SELECT experience FROM mentions JOIN experiences USING (seq)
                    WHERE topic = ?1 ORDER BY seq DESC LIMIT ?2";
-        self.rows(sql, params![id, WINDOW as i64])
+        json_rows(&self.0, sql, params![id, WINDOW as i64])
     }
 
     pub(crate) fn fact(&self, Heading { id, scope, topic }: Heading) -> Result<Option<Fact>> {
@@ -244,7 +228,7 @@ impl Memory {
 
     pub(crate) fn experience(&self, action_id: &str) -> Result<Option<Experience>> {
         let sql = "SELECT experience FROM experiences WHERE action_id = ?1";
-        Ok(self.rows(sql, [action_id])?.pop())
+        Ok(json_rows(&self.0, sql, [action_id])?.pop())
     }
 
     /// Files the experience under each topic. `at` places a topic that has no pose of its own.

@@ -1,5 +1,6 @@
 //! What the daemons share: logs, signals, private files and HTTP guards.
 
+pub mod database;
 mod files;
 mod http;
 pub mod metrics;

@@ -4,8 +4,9 @@ use crate::api::{Card, CardStep, History, StepPhase};
 use anyhow::Result;
 use language::{Clarification, Reading};
 use rusqlite::{Connection, Params, params};
-use rusqlite_migration::{M, Migrations};
+use rusqlite_migration::M;
 use serde::Deserialize;
+use service::database::{json_rows, prepare};
 use std::path::Path;
 
 const DEFAULT_PAGE: usize = 30;
@@ -48,14 +49,7 @@ impl Conversation {
         // SQLite gives its other files the mode of this one.
         super::private_file(path)?;
         let mut connection = Connection::open(path)?;
-        connection.execute_batch(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-             PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512;",
-        )?;
-        // The library would log each migration, which is noise on a first start.
-        let quiet = tracing::subscriber::NoSubscriber::new();
-        let migrate = || Migrations::from_slice(MIGRATIONS).to_latest(&mut connection);
-        tracing::subscriber::with_default(quiet, migrate)?;
+        prepare(&mut connection, MIGRATIONS)?;
         Ok(Self(connection))
     }
 
@@ -117,7 +111,7 @@ impl Conversation {
         let query = "SELECT (SELECT json_group_array(json(card) ORDER BY seq) FROM cards
                              WHERE seq BETWEEN first.seq AND first.seq + 2)
                      FROM cards AS first WHERE missed ORDER BY seq DESC LIMIT ?1";
-        self.json_rows(query, [MAX_EXCHANGES])
+        json_rows(&self.0, query, [MAX_EXCHANGES])
     }
 
     pub fn unsettled(&self) -> Result<Vec<Card>> {
@@ -125,21 +119,11 @@ impl Conversation {
     }
 
     fn cards(&self, query: &str, params: impl Params) -> Result<Vec<Card>> {
-        let mut cards: Vec<Card> = self.json_rows(query, params)?;
+        let mut cards: Vec<Card> = json_rows(&self.0, query, params)?;
         for card in &mut cards {
             let steps = "SELECT step FROM steps WHERE card_id = ?1 ORDER BY position";
-            card.steps = self.json_rows(steps, [&card.id])?;
+            card.steps = json_rows(&self.0, steps, [&card.id])?;
         }
         Ok(cards)
-    }
-
-    fn json_rows<T: serde::de::DeserializeOwned>(
-        &self,
-        query: &str,
-        params: impl Params,
-    ) -> Result<Vec<T>> {
-        let mut statement = self.0.prepare_cached(query)?;
-        let rows = statement.query_map(params, |row| row.get::<_, String>(0))?;
-        rows.map(|text| Ok(serde_json::from_str(&text?)?)).collect()
     }
 }

@@ -14,6 +14,9 @@ use tokio::sync::{Semaphore, broadcast::error::RecvError};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
+/// A mission's next step follows a receipt at once, and should not meet the learning from it.
+const STAND_BACK: Duration = Duration::from_millis(100);
+
 #[derive(Deserialize, Default, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Cursor {
@@ -25,6 +28,9 @@ pub struct Cursor {
 
 pub async fn outcomes(api: Shared, query: MaybeQuery<Cursor>) -> Answer<impl IntoResponse> {
     let Cursor { after, wait } = read_query(query)?;
+    if wait {
+        super::watch::require_room(&api)?;
+    }
     let mut updates = api.core.updates.subscribe();
     let mut receipts = read_receipts(&api, outcomes_after(after.clone())).await?;
     if wait && receipts.is_empty() {
@@ -32,6 +38,7 @@ pub async fn outcomes(api: Shared, query: MaybeQuery<Cursor>) -> Answer<impl Int
             |update| matches!(update, Ok(Update::Receipt { .. }) | Err(RecvError::Lagged(_)));
         let news = async { while !is_news(updates.recv().await) {} };
         let _ = tokio::time::timeout(LONGEST_WAIT, news).await;
+        tokio::time::sleep(STAND_BACK).await;
         receipts = read_receipts(&api, outcomes_after(after)).await?;
     }
     let json = aside(move || serde_json::to_vec(&receipts).expect("receipts are JSON")).await?;

@@ -86,15 +86,23 @@ pub struct UpdateQuery {
     scene: bool,
 }
 
+pub fn require_room(api: &Api) -> Answer<()> {
+    match api.core.updates.receiver_count() {
+        ..MAX_STREAMS => Ok(()),
+        _ => {
+            Err(code::OVERLOADED.because(format!("{MAX_STREAMS} update streams are open.")).into())
+        }
+    }
+}
+
 pub async fn updates(
     api: Shared,
     agent: Option<Extension<Caller>>,
     query: MaybeQuery<UpdateQuery>,
 ) -> Answer<impl IntoResponse> {
     // Agents must not be able to crowd out the operator's console.
-    if agent.is_some() && api.core.updates.receiver_count() >= MAX_STREAMS {
-        let message = format!("{MAX_STREAMS} update streams are open.");
-        return Err(code::OVERLOADED.because(message).into());
+    if agent.is_some() {
+        require_room(&api)?;
     }
     let mut changes = api.core.changes();
     changes.mark_changed();
