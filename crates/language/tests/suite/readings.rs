@@ -30,27 +30,27 @@ fn questions_reasons_and_stops_are_told_apart() {
         ("你刚才做了什么|what did you just do", Asks(Question::LastAction)),
         ("还有多少电|how much battery do you have", Asks(Question::Battery)),
         (
-            "去厨房要多久|到厨房大概需要几分钟？|多久能到厨房|how long to the kitchen|how long does it take to get to the kitchen?|what's the ETA to the kitchen",
+            "去厨房要多久|到厨房大概需要几分钟？|多久能到厨房|how long to the kitchen|how long does it take to get to the kitchen?|what's the ETA to the kitchen|how long's a run to the kitchen",
             Asks(Question::TimeTo { place: "kitchen".into() }),
         ),
         (
-            "快到了吗|喂你还有多久才能到啊|how many more minutes|还要多久|什么时候能到|还有多久到|how much longer|when will you get there|eta?",
+            "快到了吗|喂你还有多久才能到啊|how many more minutes|还要多久|什么时候能到|还有多久到|how much longer|when will you get there|eta?|预计几点到",
             Asks(Question::TimeLeft),
         ),
         (
-            "今天哪里失败最多|今天在哪儿最容易卡住|where did you fail most today?|which place failed the most today",
+            "今天哪里失败最多|今天在哪儿最容易卡住|where did you fail most today?|which place failed the most today|今天你去哪儿最不顺",
             Asks(Question::MostFailures { today: true }),
         ),
         (
-            "哪里最容易失败|where do you get stuck most often",
+            "哪里最容易失败|where do you get stuck most often|哪个地点你老是去不成|which room is the hardest for you to reach",
             Asks(Question::MostFailures { today: false }),
         ),
         (
-            "去厨房靠谱吗|do you often fail going to the kitchen|厨房的成功率是多少|what's the success rate for the kitchen",
+            "去厨房靠谱吗|do you often fail going to the kitchen|厨房的成功率是多少|what's the success rate for the kitchen|去厨房十次能成几次|have you had problems getting to the kitchen",
             Asks(Question::Reliability { place: "kitchen".into() }),
         ),
         (
-            "你上次在哪里看到红色的杯子|红杯子在哪|where did you last see the red cup|have you seen my red mug?",
+            "你上次在哪里看到红色的杯子|红杯子在哪|where did you last see the red cup|have you seen my red mug?|any idea where you saw my red mug|我的红杯子呢你看见了吗",
             Asks(Question::LastSeen {
                 thing: Thing { kind: "cup".into(), colour: Some("red".into()) },
             }),
