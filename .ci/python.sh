@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Sourced by the steps that run a Python file. Needs Python 3.11.
 
-# Puts an environment with these packages on the PATH, and lints FILE in it. Usage: FILE PACKAGE...
+# Activates an environment with these packages, and lints a file or folder in it. Usage: PATH PACKAGE...
 prepare_python() {
   local file=$1 packages=("${@:2}" mypy==2.5.0 ruff==0.17.8) venv
   venv=${XDG_CACHE_HOME:-$HOME/.cache}/rosclaw-ci/python-$(echo "${packages[@]}" | sha256sum | cut -c1-12)

@@ -77,6 +77,8 @@ async fn receipts(api: Shared, query: MaybeQuery<Selection>) -> Answer<Json<Rece
 }
 
 pub async fn read_receipts(api: &Api, filter: Filter) -> Answer<Vec<Receipt>> {
+    // Whoever saw a body fall idle must find that action's receipt.
+    let _ = api.core.flush().await;
     let dir = api.home.daemon();
     let read = aside(move || {
         let mut receipts = Vec::new();
