@@ -66,7 +66,10 @@ class Card {
       el("ol", "commands", ...steps),
       facts([
         [t("Asked by", "请求方"), callerText(caller)],
-        [t("Retry of", "重试"), envelope.retry_of && el("code", "", el("bdi", "", envelope.retry_of))],
+        [
+          t("Retry of", "重试"),
+          envelope.retry_of && el("code", "", el("bdi", "", envelope.retry_of)),
+        ],
         [t("Expires", "过期时间"), this.#expiry],
         [t("Action", "动作编号"), el("code", "", el("bdi", "", action_id))],
         [t("Hash", "哈希"), el("code", { title: envelope_hash }, `${envelope_hash.slice(0, 23)}…`)],
