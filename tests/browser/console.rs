@@ -34,7 +34,7 @@ fn one_approval_releases_the_mission_that_was_shown() {
 #[ignore = "needs Chromium"]
 fn an_operator_who_logs_in_to_a_waiting_action_sees_it_on_the_map() {
     let site = armed_site();
-    site.begin(&site.live("REAL", go_to(CHARGER)));
+    site.ask_approval(&site.live("REAL", go_to(CHARGER)));
     let page = Browser::open(&console_link(&site));
     log_in(&page);
     page.sees(WAITING, "Go to (-1.20, -0.50)");
