@@ -67,7 +67,8 @@ fn time_orders(port: u16, nodes: usize) -> Samples {
         let cancel = json!({"actionId": id, "actionType": "cancelOrder", "blockingType": "HARD"});
         send("instantActions", json!({"actions": [cancel]}));
         until(&|state| state["nodeStates"] == json!([]));
-        robots[0].next_arrival() - began
+        // The first of two goals, since the vehicle drives to the first node too.
+        robots[0].arrivals.try_iter().min().unwrap() - began
     })
 }
 

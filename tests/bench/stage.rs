@@ -45,7 +45,8 @@ impl Stage {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_rosclaw"));
+        let program = std::env::var_os("ROSCLAW_BIN");
+        let mut command = Command::new(program.unwrap_or(env!("CARGO_BIN_EXE_rosclaw").into()));
         command.env("ROSCLAW_HOME", self.home.path()).env("ROSCLAW_LOG", "error");
         command.current_dir(&self.home).args(arguments);
         command
