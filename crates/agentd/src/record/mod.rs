@@ -24,10 +24,11 @@ const QUEUE: usize = 8192;
 const GATHER: Duration = Duration::from_millis(25);
 const FLUSH_WITHIN: Duration = Duration::from_secs(2);
 
+/// Small, since the queue's room is taken at the start.
 enum Job {
     Card(Arc<Card>),
-    Step(String, usize, CardStep),
-    Span(Span),
+    Step(Box<(String, usize, CardStep)>),
+    Span(Box<Span>),
     /// Runs after every write that was queued before it.
     Read(Box<dyn FnOnce(&Conversation) + Send>),
 }
@@ -60,11 +61,11 @@ impl Record {
     }
 
     pub fn step(&self, card_id: String, index: usize, step: CardStep) {
-        self.queue(Job::Step(card_id, index, step));
+        self.queue(Job::Step((card_id, index, step).into()));
     }
 
     pub fn span(&self, span: Span) {
-        self.queue(Job::Span(span));
+        self.queue(Job::Span(span.into()));
     }
 
     /// The page as of this call, not of the await.
@@ -159,7 +160,10 @@ impl Writer {
         let saved = self.conversation.together(|conversation| {
             batch.iter().try_for_each(|job| match job {
                 Job::Card(card) => conversation.put_card(card),
-                Job::Step(card_id, index, step) => conversation.put_step(card_id, *index, step),
+                Job::Step(change) => {
+                    let (card_id, index, step) = &**change;
+                    conversation.put_step(card_id, *index, step)
+                }
                 Job::Span(_) | Job::Read(_) => Ok(()),
             })
         });

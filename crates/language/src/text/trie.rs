@@ -18,9 +18,12 @@ pub(crate) fn key(atom: &Atom) -> Key {
     hasher.finish()
 }
 
+/// A node and a key, without the padding that would make the lexicon half as large again.
+type Edge = (u32, [u8; size_of::<Key>()]);
+
 #[derive(Debug)]
 pub(crate) struct Trie<T> {
-    edges: HashMap<(u32, Key), u32, foldhash::fast::RandomState>,
+    edges: HashMap<Edge, u32, foldhash::fast::RandomState>,
     values: Vec<Option<T>>,
 }
 
@@ -32,7 +35,7 @@ impl<T> Trie<T> {
     pub fn slot(&mut self, phrase: impl IntoIterator<Item = Key>) -> &mut Option<T> {
         let mut node = 0;
         for key in phrase {
-            node = *self.edges.entry((node, key)).or_insert_with(|| {
+            node = *self.edges.entry((node, key.to_ne_bytes())).or_insert_with(|| {
                 self.values.push(None);
                 self.values.len() as u32 - 1
             });
@@ -46,7 +49,7 @@ impl<T> Trie<T> {
         keys: impl IntoIterator<Item = Key>,
     ) -> impl Iterator<Item = (usize, &T)> {
         let nodes = keys.into_iter().scan(0, |node, key| {
-            *node = *self.edges.get(&(*node, key))?;
+            *node = *self.edges.get(&(*node, key.to_ne_bytes()))?;
             Some(*node)
         });
         nodes
