@@ -46,15 +46,17 @@ pub fn http_builder() -> reqwest::ClientBuilder {
 pub(crate) struct Socket {
     http: reqwest::Client,
     path: PathBuf,
+    base: Url,
 }
 
 impl Socket {
     pub fn new(path: PathBuf) -> Result<Self, Error> {
-        Ok(Self { http: http_builder().unix_socket(path.as_path()).build()?, path })
+        let base = Url::parse("http://localhost/v1").expect("a valid URL");
+        Ok(Self { http: http_builder().unix_socket(path.as_path()).build()?, path, base })
     }
 
     pub fn unhurried(&self, method: Method, segments: &[&str]) -> RequestBuilder {
-        let mut url = Url::parse("http://localhost/v1").expect("a valid URL");
+        let mut url = self.base.clone();
         url.path_segments_mut().expect("a URL with a path").extend(segments);
         self.http.request(method, url)
     }

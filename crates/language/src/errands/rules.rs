@@ -96,8 +96,8 @@ impl<'a> Sentence<'a> {
     fn opens(&self, opening: &Opening, at: usize) -> bool {
         let fills = |slot| !self.fill(slot, &Match { end: at, ..Match::default() }).is_empty();
         opening.with_nothing
-            || self.keys.get(at).is_some_and(|next| opening.atoms.binary_search(next).is_ok())
-            || opening.slots.iter().copied().any(fills)
+            || self.keys.get(at).is_some_and(|next| opening.may_have(*next))
+            || opening.slots().any(fills)
     }
 
     fn choose(&self, choice: &Choice, so_far: &Match<'a>, found: &mut Vec<Match<'a>>) {

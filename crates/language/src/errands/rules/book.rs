@@ -1,5 +1,6 @@
 //! The rules of `lexicon/errands.txt`, each with the atoms that it can open with.
 
+use std::array;
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
@@ -30,10 +31,14 @@ pub(super) struct Choice {
 /// How a match can begin. Nearly every try at a rule fails on this alone.
 #[derive(Default)]
 pub(super) struct Opening {
-    /// Sorted.
-    pub atoms: Vec<Key>,
-    pub slots: Vec<&'static str>,
+    /// One [`bit`] for each atom. A list would cost a read from memory, which is cold.
+    atoms: [u64; 4],
+    slots: [bool; SLOTS.len()],
     pub with_nothing: bool,
+}
+
+fn bit(atom: Key) -> (usize, u64) {
+    (atom as usize / 64 % 4, 1 << (atom % 64))
 }
 
 pub(super) static RULES: LazyLock<Rules> = LazyLock::new(|| {
@@ -117,8 +122,13 @@ impl Opening {
         for node in nodes {
             match node {
                 Node::Mark(..) => continue,
-                Node::Atom(atom) => opening.add(&Self { atoms: vec![*atom], ..Self::default() }),
-                Node::Slot(slot) => opening.slots.push(slot),
+                Node::Atom(atom) => {
+                    let (word, bit) = bit(*atom);
+                    opening.atoms[word] |= bit;
+                }
+                Node::Slot(slot) => {
+                    opening.slots = array::from_fn(|at| opening.slots[at] || SLOTS[at] == *slot)
+                }
                 Node::Choice(choice) => {
                     opening.add(&choice.opening);
                     if choice.opening.with_nothing {
@@ -132,9 +142,17 @@ impl Opening {
     }
 
     fn add(&mut self, other: &Self) {
-        self.atoms.extend(&other.atoms);
-        self.atoms.sort();
-        self.atoms.dedup();
-        self.slots.extend(&other.slots);
+        self.atoms = array::from_fn(|at| self.atoms[at] | other.atoms[at]);
+        self.slots = array::from_fn(|at| self.slots[at] || other.slots[at]);
+    }
+
+    /// May be true of other atoms too.
+    pub fn may_have(&self, atom: Key) -> bool {
+        let (word, bit) = bit(atom);
+        self.atoms[word] & bit != 0
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = &'static str> {
+        SLOTS.into_iter().zip(self.slots).filter_map(|(slot, opens)| opens.then_some(slot))
     }
 }
