@@ -34,6 +34,18 @@ struct Unanswered {
     replacements: u32,
 }
 
+/// A controller that stalled wakes with a goal in its queue, and may answer a cancel before it takes
+/// that goal. So only a second empty answer, to a cancel sent after the first, clears it.
+#[derive(Default, Clone, Copy, PartialEq)]
+enum Controller {
+    #[default]
+    InDoubt,
+    IdleOnce {
+        at_serial: u64,
+    },
+    Clear,
+}
+
 #[derive(Default)]
 pub(crate) struct Brake {
     engaged: bool,
@@ -45,6 +57,7 @@ pub(crate) struct Brake {
     telling_serial: Option<u64>,
     /// That cancel or a later one came back empty.
     answered: bool,
+    controller: Controller,
     unanswered: [Unanswered; LANES.len()],
     serial: u64,
 }
@@ -81,7 +94,13 @@ impl Brake {
     }
 
     pub fn is_quiet(&self, now: Moment) -> bool {
-        self.answered && self.quiet_since.is_some_and(|since| now >= since + QUIET)
+        let lasted = self.quiet_since.is_some_and(|since| now >= since + QUIET);
+        self.answered && lasted && !self.doubts_controller()
+    }
+
+    /// Whether a robot that stands still may yet be driven by a goal that its controller holds.
+    pub fn doubts_controller(&self) -> bool {
+        self.engaged && self.controller != Controller::Clear
     }
 
     /// A goal was still there to be cancelled.
@@ -119,11 +138,27 @@ impl Brake {
         let serial = id.strip_prefix("stop-").and_then(|serial| serial.parse::<u64>().ok());
         let is_telling = serial.zip(self.telling_serial).is_some_and(|(it, first)| it >= first);
         self.answered |= is_telling && lane != Lane::StopBehaviors;
-        match answer.ok().and_then(Payload::read::<msg::CancelGoalResponse>) {
-            Some(answer) if !answer.goals_canceling.is_empty() => self.doubt(),
-            Some(_) if lane == Lane::StopNavigator => robot.senses.end_goals(),
+        let answer = answer.map(Payload::read::<msg::CancelGoalResponse>);
+        match (lane, answer) {
+            (_, Ok(Some(answer))) if !answer.goals_canceling.is_empty() => {
+                self.controller = Controller::InDoubt;
+                self.doubt();
+            }
+            (Lane::StopNavigator, Ok(Some(_))) => robot.senses.end_goals(),
+            (Lane::StopController, Ok(_)) => self.hear_idle_controller(serial),
+            // The bridge gave up on a controller that is there. Any other error says that none is.
+            (Lane::StopController, Err(error)) if error.starts_with("Timeout") => {}
+            (Lane::StopController, Err(_)) => self.controller = Controller::Clear,
             _ => {}
         }
+    }
+
+    fn hear_idle_controller(&mut self, serial: Option<u64>) {
+        self.controller = match self.controller {
+            Controller::InDoubt => Controller::IdleOnce { at_serial: self.serial },
+            Controller::IdleOnce { at_serial } if serial > Some(at_serial) => Controller::Clear,
+            unchanged => unchanged,
+        };
     }
 
     pub fn advance(&mut self, robot: &mut Robot, now: Moment) {
@@ -144,6 +179,9 @@ impl Brake {
             if robot.send_velocity(0.0, 0.0, now) || cancelled {
                 self.first_sent.get_or_insert(now);
             }
+        }
+        if robot.goal_active() {
+            self.controller = Controller::InDoubt;
         }
         if !robot.is_still_and_idle(now) {
             self.doubt();

@@ -175,7 +175,7 @@ impl Run {
         let received = on_map.map_or(odometry.received, |found| found.received);
         let source = if self.executor.needs_map_pose() { "tf" } else { "odometry" };
         let settled = odometry.at_rest_after(after_s) && is_fresh(received) && robot.link_up(now);
-        (settled && placed).then(|| Rest {
+        (settled && placed && !brake.doubts_controller()).then(|| Rest {
             pose: on_map.and(odometry.latest.pose),
             travel: odometry.travel_since(&self.start),
             source: source.into(),

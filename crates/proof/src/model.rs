@@ -16,6 +16,15 @@ struct Goal {
     call: Option<Call>,
     index: usize,
     target: Pose,
+    success_claimed: bool,
+}
+
+/// A controller that has frozen with a goal in its queue. It wakes, answers the cancels that
+/// gathered, and only then takes the goal.
+struct Stall {
+    until: Moment,
+    target: Pose,
+    cancels: Vec<Call>,
 }
 
 #[derive(Default)]
@@ -30,6 +39,7 @@ pub struct Model {
     goal: Option<Goal>,
     /// The controller drives on by itself when its navigator goes.
     controller: Option<Pose>,
+    stall: Option<Stall>,
     velocity: (f64, f64, Moment),
     heartbeat: Option<(Moment, bool)>,
     tf_stale: bool,
@@ -40,14 +50,13 @@ pub struct Model {
 impl Model {
     pub fn is_still(&self) -> bool {
         let (linear, angular, until) = self.velocity;
-        self.arriving.is_none()
-            && self.controller.is_none()
-            && (self.now >= until || (linear, angular) == (0.0, 0.0))
+        self.heading_for().is_none() && (self.now >= until || (linear, angular) == (0.0, 0.0))
     }
 
     /// Where the robot is being driven, or is about to be.
     pub fn heading_for(&self) -> Option<Pose> {
-        self.arriving.as_ref().map(|(.., target)| *target).or(self.controller)
+        let queued = self.stall.as_ref().map(|stall| stall.target);
+        self.arriving.as_ref().map(|(.., target)| *target).or(self.controller).or(queued)
     }
 
     fn stamp_s(&self) -> f64 {
@@ -57,7 +66,15 @@ impl Model {
     fn begin(&mut self, call: Option<Call>, target: Pose) {
         let index = self.bridge.add_goal();
         self.end(6);
-        (self.goal, self.controller) = (Some(Goal { call, index, target }), Some(target));
+        self.answer_stalled_cancels();
+        self.goal = Some(Goal { call, index, target, success_claimed: false });
+        (self.controller, self.stall) = (Some(target), None);
+    }
+
+    fn answer_stalled_cancels(&mut self) {
+        for call in self.stall.iter_mut().flat_map(|stall| stall.cancels.drain(..)) {
+            self.bridge.answer_cancel(&call, false);
+        }
     }
 
     fn end(&mut self, status: u8) {
@@ -75,7 +92,8 @@ impl Model {
     pub fn misbehave(&mut self, rng: &mut StdRng) {
         let ours =
             self.goal.as_ref().and_then(|goal| goal.call.clone().map(|call| (call, goal.target)));
-        match (rng.random_range(0..15), ours) {
+        let is_honest = self.goal.as_ref().is_some_and(|goal| !goal.success_claimed);
+        match (rng.random_range(0..16), ours) {
             (0, _) => self.bridge.drop_connections(),
             (1, _) => self.bridge.drop_connection(rng.random_range(0..6)),
             (2, _) => self.bridge.link = Link::Deaf,
@@ -104,9 +122,17 @@ impl Model {
             }
             (11, _) => self.bridge.publish("/emergency_stop", r#"{"data":true}"#),
             // Lies, while the goal runs on.
-            (12, Some((call, _))) => self.bridge.result(&call, 4, json!({})),
+            (12, Some((call, _))) => {
+                self.bridge.result(&call, 4, json!({}));
+                self.goal.iter_mut().for_each(|goal| goal.success_claimed = true);
+            }
             (13, Some((call, target))) => self.bridge.feedback(&call, target, self.stamp_s()),
             (14, Some((_, target))) => self.bridge.publish_pose(target, self.stamp_s() + 0.001),
+            (15, Some((_, target))) if is_honest => {
+                self.halt(6);
+                let until = self.now + millis(rng.random_range(0..8000));
+                self.stall = Some(Stall { until, target, cancels: Vec::new() });
+            }
             _ => {}
         }
     }
@@ -172,6 +198,9 @@ impl World for Model {
                 }
             }
             Request::CancelController(call) => {
+                if let Some(stall) = &mut self.stall {
+                    return stall.cancels.push(call);
+                }
                 self.bridge.answer_cancel(&call, self.controller.is_some());
                 // Nav2's tree takes a cancelled controller for one that has arrived.
                 self.halt(4);
@@ -191,6 +220,12 @@ impl World for Model {
             && self.bridge.navigator == Navigator::Active
         {
             self.begin(Some(call), target);
+        }
+        if self.stall.as_ref().is_some_and(|stall| now >= stall.until) {
+            self.answer_stalled_cancels();
+        }
+        if let Some(stall) = self.stall.take_if(|stall| now >= stall.until + millis(75)) {
+            self.controller = Some(stall.target);
         }
         if let Some((at, true)) = self.heartbeat.filter(|(at, _)| now >= *at + millis(600)) {
             (self.heartbeat, self.velocity, self.speed_limit_mps) =
