@@ -91,7 +91,9 @@ class Bench:
         node = self._node
         velocity_type = TwistStamped if settings["stamped"] == "true" else Twist
         self.velocities = Inbox(node, velocity_type, settings.get("velocity_topic", "cmd_vel_nav"))
-        self.limits = Inbox(node, SpeedLimit, settings.get("speed_limit_topic", "speed_limit"))
+        limit_topic = settings.get("speed_limit_topic", "speed_limit")
+        self.limits = Inbox(node, SpeedLimit, limit_topic)
+        self.others_limits = node.create_publisher(SpeedLimit, limit_topic, 10)
         # Readers are discovered in order, so a report shows that the other two are known.
         self._reports = Inbox(node, String, settings.get("status_topic", "rosclaw/deadman"))
         self._heartbeats = node.create_publisher(

@@ -25,6 +25,8 @@ from rclpy.timer import Timer
 from std_msgs.msg import String
 
 VERSION = 1
+# The frame_id of the speed limits that rosclawd and the deadman publish.
+OURS = "rosclaw"
 MAX_HEARTBEAT_CHARS = 4096
 REMEMBERED_TRIPS = 1024
 HEARD_WITHIN_S = 3.0
@@ -281,9 +283,10 @@ class Deadman:
             self._setting("velocity_topic", "cmd_vel_nav"),
             1,
         )
-        self._speed_limit = node.create_publisher(
-            SpeedLimit, self._setting("speed_limit_topic", "speed_limit"), 1
-        )
+        limit_topic = self._setting("speed_limit_topic", "speed_limit")
+        self._speed_limit = node.create_publisher(SpeedLimit, limit_topic, 1)
+        self._others_limit: dict[str, float | bool] = {}
+        node.create_subscription(SpeedLimit, limit_topic, self._on_speed_limit, 10)
         self._status = node.create_publisher(
             String, self._setting("status_topic", "rosclaw/deadman"), 10
         )
@@ -318,6 +321,11 @@ class Deadman:
         if self._rules.state == "watching":
             self._silence_timer.reset()
         self._follow_rules()
+
+    def _on_speed_limit(self, limit: SpeedLimit) -> None:
+        if limit.header.frame_id != OURS and 0 <= limit.speed_limit < math.inf:
+            self._others_limit = {"speed_limit": limit.speed_limit, "percentage": limit.percentage}
+            self._report()
 
     def _now(self) -> float:
         return float(self._steady_clock.now().nanoseconds / 1e9)
@@ -373,12 +381,15 @@ class Deadman:
         else:
             limit = SpeedLimit(percentage=False, speed_limit=release.speed_limit_mps)
             limit.header.stamp = self._node.get_clock().now().to_msg()
+            limit.header.frame_id = OURS
             self._speed_limit.publish(limit)
             self._log.info("No goal is running: letting go")
 
     def _report(self) -> None:
         hears = self._rules.hears_heartbeat(self._now())
         status = {"version": VERSION, "state": self._rules.state, "hears_heartbeat": hears}
+        if self._others_limit:
+            status["others_limit"] = self._others_limit
         self._status.publish(String(data=json.dumps(status, separators=(",", ":"))))
 
 

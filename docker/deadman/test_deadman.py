@@ -11,6 +11,7 @@ import pytest
 import rclpy
 from action_msgs.msg import GoalStatus
 from geometry_msgs.msg import Twist
+from nav2_msgs.msg import SpeedLimit
 
 from bench import HERE, NEVER_MS, PATIENCE_S, Bench, heartbeat
 from test_rules import MALFORMED
@@ -93,6 +94,20 @@ def test_a_tripped_action_that_comes_back_has_its_goal_cancelled(bench: Bench) -
     late_goal = bench.send_goal("navigate_to_pose")
     bench.wait(lambda: late_goal() == CANCELED)
     assert bench.log().count("Watching 'a'") == 1
+
+
+def test_it_reports_the_limit_of_others_and_not_its_own(bench: Bench) -> None:
+    bench.start_deadman()
+
+    def set_and_reported() -> bool:
+        bench.others_limits.publish(SpeedLimit(percentage=True, speed_limit=40.0))
+        return "others_limit" in bench.reports()[-1]
+
+    bench.wait(set_and_reported)
+    bench.trip("a", speed_limit_mps=0.3)
+    bench.wait(lambda: 0.3 in bench.lifted_to())
+    bench.await_states(2)
+    assert bench.reports()[-1]["others_limit"] == {"speed_limit": 40.0, "percentage": True}
 
 
 def test_it_cancels_until_the_goal_ends_and_only_then_lifts_the_limit(bench: Bench) -> None:

@@ -43,6 +43,7 @@ pub(crate) struct Senses {
 struct Deadman {
     state: String,
     hears_heartbeat: bool,
+    others_limit: Option<crate::speed_limit::Reported>,
 }
 
 fn is_fresh(heard: Moment, now: Moment, limit: Duration) -> bool {
@@ -128,10 +129,10 @@ impl Senses {
         } else if topic == names.covariance_topic {
             self.uncertainty = Some(uncertainty(&message.read::<msg::Odometry>()?.pose.covariance));
         } else if topic == names.deadman_topic {
-            self.hear_deadman(
-                serde_json::from_str(&message.read::<msg::Data<String>>()?.data).ok()?,
-                now,
-            );
+            let deadman: Deadman =
+                serde_json::from_str(&message.read::<msg::Data<String>>()?.data).ok()?;
+            deadman.others_limit.into_iter().for_each(|report| limit.hear_report(report));
+            self.hear_deadman(deadman, now);
         } else if topic == names.speed_limit_topic {
             limit.hear(message.read()?);
         } else if topic == names.scan_topic {

@@ -19,10 +19,18 @@ pub(crate) struct Message<'a> {
     speed_limit: f64,
 }
 
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+pub(crate) struct Reported {
+    percentage: bool,
+    speed_limit: f64,
+}
+
 #[derive(Default)]
 pub(crate) struct SpeedLimit {
     /// The last limit that someone else set, and whether it is in percent.
     theirs: (f64, bool),
+    reported: Option<Reported>,
+    has_set: bool,
     ours_mps: Option<f64>,
     /// Publishing is not acknowledged, so it is repeated until we hear it ourselves.
     unconfirmed: bool,
@@ -41,9 +49,20 @@ impl SpeedLimit {
         }
     }
 
+    /// The deadman also hears the limits set before we connected, and those that the bridge misses
+    /// while it still has the publisher of an earlier connection.
+    pub fn hear_report(&mut self, report: Reported) {
+        let theirs = (report.speed_limit, report.percentage);
+        if self.reported.replace(report) != Some(report) && theirs != self.theirs {
+            // We may have overwritten it meanwhile.
+            (self.theirs, self.unconfirmed, self.due) = (theirs, self.has_set, Moment::ZERO);
+        }
+    }
+
     /// `None` puts back what was there.
     pub fn set(&mut self, ours_mps: Option<f64>) {
         (self.ours_mps, self.unconfirmed, self.due) = (ours_mps, true, Moment::ZERO);
+        self.has_set = true;
     }
 
     pub fn is_set(&self) -> bool {
@@ -106,5 +125,49 @@ impl SpeedWatch {
             let limit = self.limit_mps;
             code::OVERSPEED.because(format!("Measured {speed_mps:.2} m/s; the limit is {limit}."))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SLOW: Reported = Reported { percentage: false, speed_limit: 0.15 };
+
+    fn sent(limit: &mut SpeedLimit) -> Option<f64> {
+        let mut wire = Wire::default();
+        wire.set_open(Lane::Watch, true);
+        limit.publish(&mut wire, Lane::Watch, "/speed_limit", Moment::ZERO);
+        let crate::Output::Send(_, frame) = wire.outputs.pop_back()? else { return None };
+        serde_json::from_str::<serde_json::Value>(&frame).unwrap()["msg"]["speed_limit"].as_f64()
+    }
+
+    #[test]
+    fn a_limit_that_only_the_deadman_heard_bounds_a_trip_and_is_put_back() {
+        let mut limit = SpeedLimit::default();
+        limit.hear_report(SLOW);
+        assert_eq!(sent(&mut limit), None, "a daemon that only watches writes nothing");
+        limit.set(Some(0.5));
+        assert_eq!(sent(&mut limit), Some(0.15));
+        limit.set(None);
+        assert_eq!(sent(&mut limit), Some(0.15));
+    }
+
+    #[test]
+    fn a_limit_that_a_restart_cleared_is_put_back() {
+        let mut limit = SpeedLimit::default();
+        limit.set(None);
+        assert_eq!(sent(&mut limit), Some(0.0));
+        limit.hear_report(SLOW);
+        assert_eq!(sent(&mut limit), Some(0.15));
+    }
+
+    #[test]
+    fn a_repeated_report_does_not_undo_a_newer_limit() {
+        let mut limit = SpeedLimit::default();
+        limit.hear_report(SLOW);
+        limit.hear(serde_json::from_str(r#"{"speed_limit": 0.1}"#).unwrap());
+        limit.hear_report(SLOW);
+        assert_eq!(limit.theirs_mps(), 0.1);
     }
 }
