@@ -50,9 +50,11 @@ impl Picture {
         };
         let image = RgbImage::from_fn(pixels(right - left), pixels(bottom - top), |x, y| {
             // The darkest cell wins, so that a thin wall survives shrinking.
-            let under =
-                span(y, top, bottom).flat_map(|y| span(x, left, right).map(move |x| (x, y)));
-            Rgb([under.map(|cell| cells[cell][0]).min().unwrap_or(UNKNOWN); 3])
+            let (columns, width) = (span(x, left, right), cells.width() as usize);
+            let columns = columns.start as usize..columns.end as usize;
+            let darkest =
+                |y: u32| cells.as_raw()[y as usize * width..][columns.clone()].iter().min();
+            Rgb([*span(y, top, bottom).filter_map(darkest).min().unwrap_or(&UNKNOWN); 3])
         });
         let metres = |cells: u32| f64::from(cells) * map.resolution_m;
         let top_left =
@@ -149,10 +151,14 @@ impl Picture {
 
 /// Left, top, right and bottom. SLAM leaves most of a map file unknown.
 fn mapped_part(cells: &GrayImage) -> [u32; 4] {
-    let known = cells.enumerate_pixels().filter(|(_, _, shade)| shade[0] != UNKNOWN);
     let (width, height) = cells.dimensions();
-    let [left, top, right, bottom] = known
-        .map(|(x, y, _)| [x, y, x + 1, y + 1])
+    let known = |(row, y): (&[u8], u32)| {
+        let is_known = |shade: &u8| *shade != UNKNOWN;
+        let (first, last) = (row.iter().position(is_known)?, row.iter().rposition(is_known)?);
+        Some([first as u32, y, last as u32 + 1, y + 1])
+    };
+    let [left, top, right, bottom] = (cells.chunks(width as usize).zip(0..))
+        .filter_map(known)
         .reduce(|a, b| [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])])
         .unwrap_or([0, 0, width, height]);
     [
