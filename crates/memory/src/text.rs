@@ -41,7 +41,9 @@ impl Fact {
         };
         let text = match self.finding {
             Finding::TripTime { from, to, speed_mps, seconds } => {
-                let (from, to) = (name(from, SAME_START_M), name(to, SAME_GOAL_M));
+                let to = name(to, SAME_GOAL_M);
+                let start = id_near(from, SAME_START_M).filter(|start| *start != to);
+                let from = start.unwrap_or_else(|| point(from));
                 format!("{from} to {to} usually takes {seconds:.1} s, at up to {speed_mps} m/s")
             }
             Finding::Pace { speed_mps, seconds_per_m } => {
