@@ -192,28 +192,35 @@ impl Brake {
 
     /// One round. False if no connection could carry it.
     pub fn cancel_everything(&mut self, robot: &mut Robot, now: Moment) -> bool {
-        let names = &robot.names;
+        // The first round of a stop waits for nothing.
+        let repeats = self.engaged && self.first_sent.is_some();
+        (0..LANES.len()).for_each(|index| self.cancel_on(index, repeats, robot, now));
+        robot.stops.send(&mut robot.wire, now);
+        LANES[..2].iter().any(|&lane| robot.wire.is_open(lane))
+    }
+
+    /// With no zero velocity, so that a person with a joystick is not fought.
+    pub fn cancel_controller(&mut self, robot: &mut Robot, now: Moment) {
+        self.cancel_on(1, true, robot, now);
+    }
+
+    fn cancel_on(&mut self, index: usize, repeats: bool, robot: &mut Robot, now: Moment) {
+        let (names, waiting) = (&robot.names, &mut self.unanswered[index]);
+        let resting = waiting.calls > 0 || now < waiting.next_round;
+        if (repeats && resting) || waiting.calls >= MAX_UNANSWERED {
+            return;
+        } else if waiting.calls == 0 {
+            (waiting.since, waiting.next_round) = (now, now);
+        }
         let actions = [
             slice::from_ref(&names.navigate_action),
             slice::from_ref(&names.controller_action),
             &names.behavior_actions,
         ];
-        for ((lane, actions), waiting) in LANES.into_iter().zip(actions).zip(&mut self.unanswered) {
-            // The first round of a stop waits for nothing.
-            let repeats = self.engaged && self.first_sent.is_some();
-            let resting = waiting.calls > 0 || now < waiting.next_round;
-            if (repeats && resting) || waiting.calls >= MAX_UNANSWERED {
-                continue;
-            } else if waiting.calls == 0 {
-                (waiting.since, waiting.next_round) = (now, now);
-            }
-            for action in actions {
-                self.serial += 1;
-                let call = op::cancel_all_goals(&format!("stop-{}", self.serial), action);
-                waiting.calls += usize::from(robot.wire.send(lane, &call));
-            }
+        for action in actions[index] {
+            self.serial += 1;
+            let call = op::cancel_all_goals(&format!("stop-{}", self.serial), action);
+            waiting.calls += usize::from(robot.wire.send(LANES[index], &call));
         }
-        robot.stops.send(&mut robot.wire, now);
-        LANES[..2].iter().any(|&lane| robot.wire.is_open(lane))
     }
 }

@@ -10,7 +10,7 @@ use crate::run::Run;
 use crate::senses::{POSE_WITH_COVARIANCE, STRING};
 use crate::stops::DeclaredStops;
 use crate::{Lane, Output, Wiring, millis, stamped};
-use contracts::{Condition, Moment, Observation, Pose, Problem, code};
+use contracts::{ClaimedOutcome, Condition, Moment, Observation, Pose, Problem, code};
 use gate::{Body, Instruction, Permit};
 use rosbridge::{Incoming, msg};
 use serde_json::json;
@@ -19,6 +19,9 @@ use std::time::Duration;
 const POSE_GAP: Duration = millis(50);
 /// A goal of ours that was never seen to start may yet. For this long, any new goal is cancelled.
 const STRAY_GOAL_WATCH: Duration = millis(30_000);
+/// Nav2 aborts when its controller does not take a path at once, and DDS may deliver that path
+/// seconds later. For this long, motion with no goal above it has the controller cancelled.
+const LATE_PATH_WATCH: Duration = millis(10_000);
 
 pub struct Driver {
     robot: Robot,
@@ -30,6 +33,7 @@ pub struct Driver {
     run: Option<Run>,
     last_stop: Option<Moment>,
     stray_until: Moment,
+    late_path_until: Moment,
     id_prefix: String,
     serial: u64,
     reported: (Condition, Moment),
@@ -57,6 +61,7 @@ impl Driver {
             run: None,
             last_stop: None,
             stray_until: Moment::ZERO,
+            late_path_until: Moment::ZERO,
             id_prefix,
             serial: 0,
             reported: Default::default(),
@@ -207,6 +212,9 @@ impl Driver {
         if now < self.stray_until && self.sees_foreign_goal() {
             self.brake.engage();
         }
+        if now < self.late_path_until && self.run.is_none() && self.robot.moves_with_no_goal(now) {
+            self.brake.cancel_controller(&mut self.robot, now);
+        }
         self.brake.advance(&mut self.robot, now);
         if self.run.as_mut().is_some_and(|run| run.advance(&mut self.robot, &mut self.brake, now)) {
             self.finish(now);
@@ -320,6 +328,10 @@ impl Driver {
         }
         if run.executor.needs_map_pose() && !run.seen.acknowledged && run.seen.claim.is_none() {
             self.stray_until = now + STRAY_GOAL_WATCH;
+        }
+        let outcome = run.seen.claim.as_ref().map(|claim| claim.outcome);
+        if outcome == Some(ClaimedOutcome::Aborted) && !run.seen.handed_over {
+            self.late_path_until = now + LATE_PATH_WATCH;
         }
         self.report(run.action_id, run.seen, now);
     }

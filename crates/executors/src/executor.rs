@@ -128,6 +128,10 @@ impl Robot {
         self.senses.odometry(now).is_some_and(Odometry::at_rest) && !self.goal_active()
     }
 
+    pub fn moves_with_no_goal(&self, now: Moment) -> bool {
+        self.senses.odometry(now).is_some_and(|it| !it.at_rest()) && !self.senses.goal_active()
+    }
+
     /// As if none of our actions ran and no stop were under way.
     pub fn condition(&self, now: Moment) -> Condition {
         Condition {

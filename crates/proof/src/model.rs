@@ -38,7 +38,7 @@ pub struct Model {
     arriving: Option<(Moment, Call, Pose)>,
     goal: Option<Goal>,
     /// The controller drives on by itself when its navigator goes.
-    controller: Option<Pose>,
+    pub(crate) controller: Option<Pose>,
     stall: Option<Stall>,
     velocity: (f64, f64, Moment),
     heartbeat: Option<(Moment, bool)>,
@@ -84,7 +84,7 @@ impl Model {
         }
     }
 
-    fn halt(&mut self, status: u8) {
+    pub(crate) fn halt(&mut self, status: u8) {
         self.end(status);
         self.controller = None;
     }

@@ -21,16 +21,7 @@ struct Scenario {
 
 /// Panics on a broken invariant. Returns the receipts, so that callers can see what was reached.
 pub fn run_seed(seed: u64) -> Vec<Receipt> {
-    let mode = if seed.is_multiple_of(4) { Mode::Real } else { Mode::Simulation };
-    let mut model = Model::default();
-    model.bridge.plays_hardware = mode == Mode::Real;
-    let mut scenario = Scenario {
-        rig: Rig::new(model, mode, seed),
-        submitted: Vec::new(),
-        renewing: true,
-        judged: 0,
-    };
-    scenario.calm_down();
+    let mut scenario = Scenario::calm(seed);
     scenario.rough_it();
     scenario.calm_down();
     // A killed daemon's last frame can arrive after its successor has put the limit back. That
@@ -43,6 +34,16 @@ pub fn run_seed(seed: u64) -> Vec<Receipt> {
 }
 
 impl Scenario {
+    fn calm(seed: u64) -> Self {
+        let mode = if seed.is_multiple_of(4) { Mode::Real } else { Mode::Simulation };
+        let mut model = Model::default();
+        model.bridge.plays_hardware = mode == Mode::Real;
+        let rig = Rig::new(model, mode, seed);
+        let mut scenario = Self { rig, submitted: Vec::new(), renewing: true, judged: 0 };
+        scenario.calm_down();
+        scenario
+    }
+
     fn rough_it(&mut self) {
         let rng = &mut self.rig.weather.rng;
         let [faults, callers] = [0, 1].map(|_| [0.002, 0.01, 0.04][rng.random_range(0..3)]);
@@ -205,14 +206,18 @@ impl Scenario {
         }
     }
 
-    fn still_works(&mut self) {
+    fn go_ahead(&mut self, distance_m: f64) {
         let at = self.rig.world.pose;
-        let pose = json!({"frame_id": "map", "x": at.x + 0.35, "y": at.y, "yaw": at.yaw});
+        let pose = json!({"frame_id": "map", "x": at.x + distance_m, "y": at.y, "yaw": at.yaw});
         let step = MissionStep {
             capability_id: "nav2.navigate_to_pose".into(),
             arguments: json!({"target_pose": pose}),
         };
         self.submit_step(step, 30_000);
+    }
+
+    fn still_works(&mut self) {
+        self.go_ahead(0.35);
         let (action_id, began) = (self.submitted.last().unwrap().action_id.clone(), self.rig.now);
         while !self.rig.is_idle() {
             assert!(self.rig.now < began + ALL_ENDS_WITHIN, "the last trip never ended");
@@ -220,5 +225,29 @@ impl Scenario {
         }
         let receipt = self.rig.receipt(&action_id).unwrap();
         assert_eq!(receipt.final_state, FinalState::Completed, "{receipt:?}");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_that_reaches_the_controller_after_an_abort_is_cancelled() {
+        let mut scenario = Scenario::calm(1);
+        scenario.go_ahead(2.0);
+        while scenario.rig.world.controller.is_none() {
+            scenario.step();
+        }
+        let path = scenario.rig.world.controller;
+        scenario.rig.world.halt(6);
+        scenario.calm_down();
+        assert!(scenario.rig.receipt("a0").unwrap().verification.is_some(), "it was seen at rest");
+
+        let rest = scenario.rig.world.pose;
+        scenario.rig.world.controller = path;
+        scenario.calm_down();
+        let driven_m = scenario.rig.world.pose.distance_to(rest);
+        assert!(driven_m > 0.0 && driven_m < 0.1, "it drove {driven_m} m");
     }
 }
