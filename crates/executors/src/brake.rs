@@ -60,6 +60,7 @@ pub(crate) struct Brake {
     controller: Controller,
     unanswered: [Unanswered; LANES.len()],
     serial: u64,
+    engaged_at_serial: u64,
 }
 
 impl Brake {
@@ -73,6 +74,7 @@ impl Brake {
                 engaged: true,
                 unanswered: self.unanswered,
                 serial: self.serial,
+                engaged_at_serial: self.serial,
                 ..Self::default()
             };
         }
@@ -155,7 +157,9 @@ impl Brake {
 
     fn hear_idle_controller(&mut self, serial: Option<u64>) {
         self.controller = match self.controller {
-            Controller::InDoubt => Controller::IdleOnce { at_serial: self.serial },
+            Controller::InDoubt if serial > Some(self.engaged_at_serial) => {
+                Controller::IdleOnce { at_serial: self.serial }
+            }
             Controller::IdleOnce { at_serial } if serial > Some(at_serial) => Controller::Clear,
             unchanged => unchanged,
         };
