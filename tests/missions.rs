@@ -96,7 +96,10 @@ fn nothing_is_left_running_by_a_stop_right_behind_its_command() {
         let id = chat.begin(LONG);
         chat.say("stop", "done", "at rest");
         assert!(chat.site.body()["action"].is_null());
-        assert_eq!(phases(&chat.outcome(&id))[1], "not_done");
+        let card = chat.outcome(&id);
+        assert_eq!(card["state"], "stopped", "{card:#}");
+        // A stop that comes before the command is planned leaves it no steps.
+        assert!(matches!(phases(&card)[..], [] | [_, "not_done"]), "{card:#}");
     }
     assert!(chat.site.receipts().iter().all(|receipt| receipt["final_state"] != "COMPLETED"));
 }
