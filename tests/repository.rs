@@ -34,7 +34,7 @@ fn no_crate_reaches_what_the_architecture_forbids_it() {
         let cells: Vec<_> = row.split('|').collect();
         let name = quoted(cells[1]).next().unwrap();
         let reached = reach(name, &graph);
-        assert!(!reached.contains("proof"), "{name} depends on test code");
+        assert!(!reached.contains("testkit"), "{name} depends on test code");
         for forbidden in quoted(cells[3]) {
             let is_known =
                 graph.contains_key(forbidden) || graph.values().flatten().any(|it| it == forbidden);
@@ -50,7 +50,7 @@ fn no_crate_reaches_what_the_architecture_forbids_it() {
 fn the_pure_crates_read_no_clock_file_or_socket() {
     let crates = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let mut paths: Vec<_> =
-        ["gate/src", "executors/src", "language/src"].map(|it| crates.join(it)).into();
+        ["gate/src", "driver/src", "language/src"].map(|it| crates.join(it)).into();
     while let Some(path) = paths.pop() {
         if path.is_dir() {
             paths.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));

@@ -1,10 +1,10 @@
 //! A robot that only notes when each goal and cancel reaches it.
 
 use contracts::{Moment, Pose};
-use proof::bridge::{Bridge, Call, Request, World};
-use proof::serve::Served;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
+use testkit::bridge::{Bridge, Call, Request, World};
+use testkit::serve::Served;
 
 /// Its stamps run this much faster than the clock, so that standstill is seen at once.
 const SPEED_UP: f64 = 30.0;

@@ -81,7 +81,7 @@ impl Robot {
             let text = peer.next(|frame| frame["topic"] == "/tf").to_string();
             let Some(Incoming::Publish { message, .. }) = Incoming::parse(&text) else { continue };
             for link in message.read::<msg::TfMessage>().unwrap().transforms {
-                let offset = executors::planar(link.transform);
+                let offset = driver::planar(link.transform);
                 if link.header.frame_id == "map" {
                     odom = Some(offset);
                 } else if let Some(odom) = odom.filter(|_| link.header.frame_id == "odom")

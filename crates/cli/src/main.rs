@@ -58,7 +58,7 @@ enum Command {
     /// Serve MCP on standard input and output, as a client of the running daemons
     Mcp,
     /// Take orders from a VDA 5050 fleet manager, over MQTT
-    Fleet(fleet::Args),
+    Fleet(vda5050::Args),
     #[command(flatten)]
     Operator(operator::Command),
     /// List, teach, rename, delete and import named places
@@ -108,14 +108,14 @@ fn run(cli: Cli) -> anyhow::Result<bool> {
         Command::Describe(command) => describe::run(command).map(|()| true),
         Command::Pair => pair::run(context),
         Command::Submit(args) => submit::run(args, context),
-        Command::Fleet(args) => context::block_on(fleet::run(&context.home, args)).map(|()| true),
+        Command::Fleet(args) => context::block_on(vda5050::run(&context.home, args)).map(|()| true),
         Command::Mcp => mcp::run(context),
         Command::Operator(command) => operator::run(command, context),
         Command::Places(args) => places::run(args, context),
         Command::Pack(command) => packs::run(command, context),
         Command::Sim(args) => up::run_simulator(args).map(|()| true),
         Command::Rosclawd(args) => rosclawd::run(&context.home, args).map(|()| true),
-        Command::ArmWorker { library } => arm::run(&library).map(|()| true),
+        Command::ArmWorker { library } => mujoco_worker::run(&library).map(|()| true),
         Command::Agentd(args) => agentd::run(&context.home, args).map(|()| true),
         Command::Learner => agentd::learner::run(&context.home).map(|()| true),
         Command::Practice(command) => practice::run(command, context),

@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result};
 use client::Client;
 use contracts::{Envelope, Event, FinalState, MissionStep, Mode, Receipt, Timestamp};
 use ledger::{Filter, Reader};
-use practice::{EPISODE_FILE, Episode, Manifest, folder_of};
+use recording::{EPISODE_FILE, Episode, Manifest, folder_of};
 use serde::Serialize;
 use serde_json::json;
 use std::ops::ControlFlow;
@@ -124,7 +124,8 @@ impl<'a> Episodes<'a> {
             anyhow::Ok(count)
         };
         self.reader.receipts(&Filter { newest_first: true, ..Filter::default() }, |receipt| {
-            let listed = if limit > 0 && practice::is_due(&receipt) { add(receipt) } else { Ok(0) };
+            let listed =
+                if limit > 0 && recording::is_due(&receipt) { add(receipt) } else { Ok(0) };
             let go_on = listed.as_ref().is_ok_and(|count| *count < limit);
             outcome = listed.map(drop);
             if go_on { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
@@ -189,7 +190,7 @@ impl<'a> Episodes<'a> {
         let mut note = |outcome: Result<Episode>| {
             let error = outcome.err();
             let is_removed =
-                |it: &anyhow::Error| matches!(it.downcast_ref(), Some(practice::Error::Removed));
+                |it: &anyhow::Error| matches!(it.downcast_ref(), Some(recording::Error::Removed));
             if !error.as_ref().is_some_and(is_removed) {
                 checked += 1;
                 problems.extend(error.map(|error| format!("{error:#}")));
@@ -199,7 +200,7 @@ impl<'a> Episodes<'a> {
             sessions.read_dir().into_iter().flatten().collect::<Result<_, _>>()?;
         let check = |receipt: Receipt| {
             let id = &receipt.action_id;
-            if practice::is_due(&receipt)
+            if recording::is_due(&receipt)
                 && self.file(id).exists()
                 && self.reader.episode_hash(id)?.is_some()
             {

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use contracts::{FinalState, Home, Pose, Receipt, printable};
 use ledger::{Filter, Reader};
-use practice::Episode;
+use recording::Episode;
 use std::{io::Write, ops::ControlFlow};
 
 /// Excel reads Chinese as UTF-8 only after a byte order mark.
@@ -22,7 +22,7 @@ pub fn track(home: &Home, reader: &Reader, action_id: &str) -> Result<Vec<Pose>>
     let Some(sha256) = reader.episode_hash(action_id)? else { return Ok(Vec::new()) };
     let episode = Episode::read(&home.sessions(), action_id, &sha256);
     let samples = match episode {
-        Err(practice::Error::Removed) => Vec::new(),
+        Err(recording::Error::Removed) => Vec::new(),
         episode => episode.with_context(|| format!("the episode of {action_id:?}"))?.track,
     };
     let mut poses = Vec::from_iter(samples.iter().filter_map(|sample| sample.pose));

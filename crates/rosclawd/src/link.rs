@@ -3,7 +3,7 @@
 use crate::{clock::Clock, settings::Settings, worker};
 use anyhow::Result;
 use contracts::{Home, Pose, Problem};
-use executors::{Driver, Lane, Output};
+use driver::{Driver, Lane, Output};
 use gate::Gate;
 use rosbridge::{Endpoint, Event};
 use std::collections::BTreeMap;

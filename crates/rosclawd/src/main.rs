@@ -15,7 +15,7 @@ fn main() -> anyhow::Result<()> {
     if let [_, job, library] = &std::env::args_os().collect::<Vec<_>>()[..]
         && job == rosclawd::ARM_WORKER
     {
-        return arm::run(library.as_ref());
+        return mujoco_worker::run(library.as_ref());
     }
     let cli = Cli::parse();
     service::init_logging();

@@ -4,7 +4,7 @@ use crate::{core::Core, settings::DaemonSettings};
 use anyhow::Result;
 use contracts::{FinalState, Home, Observation, Receipt, Sample, Timestamp};
 use ledger::{Filter, Reader};
-use practice::{EpisodeWriter, Retention};
+use recording::{EpisodeWriter, Retention};
 use std::collections::{HashMap, hash_map::Entry};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
@@ -105,7 +105,7 @@ impl Recorder {
         let action_id = &receipt.action_id;
         let episode = match self.open.remove(action_id) {
             Some(episode) => episode,
-            None if practice::is_due(receipt) => {
+            None if recording::is_due(receipt) => {
                 EpisodeWriter::salvage(&self.home.sessions(), action_id)?
             }
             None => return Ok(()),

@@ -3,7 +3,7 @@
 use crate::{core::Core, link::Reports, recorder::Note};
 use anyhow::Result;
 use contracts::api::Update;
-use executors::Output;
+use driver::Output;
 use rosbridge::msg::OccupancyGrid;
 use site::{Grid, Map};
 use std::sync::Arc;
@@ -75,7 +75,7 @@ pub fn read_map(text: &str) -> Result<Map> {
         width: info.width,
         height: info.height,
         resolution_m: info.resolution,
-        origin: executors::planar(info.origin),
+        origin: driver::planar(info.origin),
         cells: data,
     })?)
 }

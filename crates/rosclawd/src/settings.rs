@@ -3,7 +3,7 @@
 use crate::Args;
 use anyhow::{Context, Result, bail, ensure};
 use contracts::{Home, Measure, Mode};
-use executors::Wiring;
+use driver::Wiring;
 use rosbridge::Endpoint;
 use serde::Deserialize;
 use std::{collections::BTreeMap, fs, io, net::SocketAddr, path::PathBuf};
@@ -114,7 +114,7 @@ impl Settings {
         settings.options = Args { map, ..args.clone() };
         settings.daemon.console = args.console.or(settings.daemon.console);
         let wants_arm = !args.simulator.is_empty() && settings.daemon.arm != Some(false);
-        if wants_arm && arm::find_library(home.root()).is_some() {
+        if wants_arm && mujoco_worker::find_library(home.root()).is_some() {
             let names = ["机械臂", "arm"].map(String::from).into();
             let arm = BodySettings { names, worker: Some(ARM_PACK.into()), ..Default::default() };
             settings.bodies.entry(ARM_BODY.into()).or_insert(arm);

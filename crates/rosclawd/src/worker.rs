@@ -4,7 +4,7 @@ use crate::clock::Clock;
 use crate::link::{Handle, Instruction, Reporter};
 use anyhow::{Context, Result};
 use contracts::{Home, Problem};
-use executors::{WorkerDriver, WorkerOutput};
+use driver::{WorkerDriver, WorkerOutput};
 use gate::Body;
 use pack::{Builtin, VerifiedPack, Worker};
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -168,9 +168,9 @@ impl Supervisor {
                 Command::new(folder.join(file))
             }
             Some(Worker::Builtin(Builtin::Arm)) | None => {
-                let library = arm::find_library(self.home.root());
-                let library =
-                    library.ok_or_else(|| io::Error::other(arm::how_to_add(self.home.root())))?;
+                let library = mujoco_worker::find_library(self.home.root());
+                let library = library
+                    .ok_or_else(|| io::Error::other(mujoco_worker::how_to_add(self.home.root())))?;
                 let mut command = Command::new(env::current_exe()?);
                 command.arg(ARM_WORKER).arg(library);
                 command

@@ -64,9 +64,13 @@ async fn examine(args: Args, home: &Home) -> Result<Findings> {
     let gate = settings.as_ref().and_then(|settings| files::packs(&mut found, home, settings));
     let places = files::places(&mut found, home);
     files::ledger(&mut found, home);
-    match arm::find_library(home.root()) {
+    match mujoco_worker::find_library(home.root()) {
         Some(library) => found.ok("mujoco", format!("The arm runs on {}.", library.display())),
-        None => found.note("mujoco", "There is no simulated arm.", arm::how_to_add(home.root())),
+        None => found.note(
+            "mujoco",
+            "There is no simulated arm.",
+            mujoco_worker::how_to_add(home.root()),
+        ),
     }
     daemons::rosclawd(&mut found, home, &status);
     let status = status.ok();

@@ -4,7 +4,7 @@ use super::body::Patient;
 use super::findings::{Findings, Verdict};
 use super::survey::{self, Survey, parameters};
 use contracts::{Condition, Measure, Mode, Navigator};
-use executors::{VelocityType, Wiring};
+use driver::{VelocityType, Wiring};
 use rosbridge::Endpoint;
 use serde_json::json;
 use site::Map;

@@ -1,7 +1,7 @@
 //! Looks at a robot through its bridge. It subscribes and asks, and never publishes.
 
 use contracts::{Condition, Navigator};
-use executors::{Driver, Lane, Output, Wiring};
+use driver::{Driver, Lane, Output, Wiring};
 use rosbridge::{Endpoint, Event, Incoming, msg, op};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;

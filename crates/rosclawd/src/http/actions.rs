@@ -11,7 +11,7 @@ use axum::{Json, http::StatusCode};
 use contracts::{Caller, Envelope, MAX_ENVELOPE_BYTES, Mode, Problem, code};
 use gate::{Recording, Request};
 use ledger::Reader;
-use practice::Episode;
+use recording::Episode;
 use serde::Deserialize;
 use std::time::Duration;
 use tokio::sync::oneshot;

@@ -6,8 +6,8 @@ mod watch;
 use crate::context::{Context, block_on};
 use anyhow::Result;
 use files::Files;
-use fleet::mqtt::{Access, Broker, topic_level};
 use serde_json::{Value, json};
+use vda5050::mqtt::{Access, Broker, topic_level};
 
 #[derive(clap::Args)]
 #[group(skip)]

@@ -5,14 +5,14 @@ use super::{files::Files, tell};
 use crate::context::Context;
 use anyhow::Result;
 use contracts::{Timestamp, api::Challenge};
-use fleet::checkpoints::{ALARM, ATTESTATION, CHALLENGE, CHECKPOINT, site_and_kind, topic};
-use fleet::mqtt::{Broker, Event, Link, topic_level};
 use ledger::{Attestation, Checkpoint, Error};
 use serde_json::json;
 use service::Token;
 use std::collections::HashMap;
 use std::time::{Duration, Instant, SystemTime};
 use tokio::time::{MissedTickBehavior, interval};
+use vda5050::checkpoints::{ALARM, ATTESTATION, CHALLENGE, CHECKPOINT, site_and_kind, topic};
+use vda5050::mqtt::{Broker, Event, Link, topic_level};
 
 const ASK_EVERY: Duration = Duration::from_secs(10);
 const SILENT_AFTER: Duration = Duration::from_secs(60);

@@ -1,10 +1,10 @@
 //! Transcripts of real rosbridge and Nav2, played through the driver and the gate to a receipt.
 
 use contracts::{Envelope, MissionStep, Mode, Receipt};
-use proof::playback::{Playback, Take, takes};
-use proof::rig::{BODY, Rig};
 use serde_json::json;
 use std::{fs, path::Path, sync::Arc, time::Duration};
+use testkit::playback::{Playback, Take, takes};
+use testkit::rig::{BODY, Rig};
 
 fn play(take: Take) -> Arc<Receipt> {
     let (target, mut cancel_after) = (take.target, take.cancel_after);

@@ -1,16 +1,16 @@
-//! The seeded fault simulation. `PROOF_SEEDS=FROM..TO` chooses other seeds than the quick share.
+//! The seeded fault simulation. `FAULT_SEEDS=FROM..TO` chooses other seeds than the quick share.
 
 use std::collections::BTreeMap;
 use std::panic::catch_unwind;
 
 #[test]
 fn the_invariants_hold_on_every_seed() {
-    let seeds = std::env::var("PROOF_SEEDS").unwrap_or("0..250".into());
-    let (from, to) = seeds.split_once("..").expect("PROOF_SEEDS is FROM..TO");
+    let seeds = std::env::var("FAULT_SEEDS").unwrap_or("0..250".into());
+    let (from, to) = seeds.split_once("..").expect("FAULT_SEEDS is FROM..TO");
     let seeds = from.parse::<u64>().unwrap()..to.parse().unwrap();
     let (mut reached, mut failed) = (BTreeMap::<String, u64>::new(), Vec::new());
     for seed in seeds.clone() {
-        match catch_unwind(|| proof::run_seed(seed)) {
+        match catch_unwind(|| testkit::run_seed(seed)) {
             Ok(receipts) => receipts.into_iter().for_each(|receipt| {
                 let code = receipt.error_code.map(|code| code.to_string());
                 for name in code.into_iter().chain([receipt.final_state.to_string()]) {

@@ -5,7 +5,7 @@ use crate::bridge::{Connection, World, open_floor};
 use crate::millis;
 use crate::weather::{Delayed, Weather, Wires};
 use contracts::{Caller, Entry, Envelope, Mode, Moment, Now, Problem, Receipt, Timestamp};
-use executors::{Driver, Lane, Output, Wiring};
+use driver::{Driver, Lane, Output, Wiring};
 use gate::{Batch, Body, BodySpec, Effect, Gate, Request};
 use ledger::Ledger;
 use pack::{Files, Trust, VerifiedPack};

@@ -1,14 +1,14 @@
 //! Seeded mutation of the three kinds of bytes that come from outside: envelopes, packs and
-//! frames. `PROOF_FUZZ_ROUNDS` sets how many of each.
+//! frames. `FUZZ_ROUNDS` sets how many of each.
 
 use contracts::{Envelope, MissionStep, Mode, canonical_hash};
 use pack::{Files, SecretKey, Trust, TrustedKey, VerifiedPack};
-use proof::bridge::{Bridge, Request, World};
-use proof::playback::{Playback, takes};
-use proof::rig::{BODY, Rig};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use serde_json::json;
 use std::time::Duration;
+use testkit::bridge::{Bridge, Request, World};
+use testkit::playback::{Playback, takes};
+use testkit::rig::{BODY, Rig};
 
 const TRIP: &str = include_str!("../captures/whole_trip_corner1.jsonl");
 const ODD_VALUES: [&str; 16] = [
@@ -31,7 +31,7 @@ const ODD_VALUES: [&str; 16] = [
 ];
 
 fn rounds() -> u64 {
-    std::env::var("PROOF_FUZZ_ROUNDS").map_or(2000, |rounds| rounds.parse().unwrap())
+    std::env::var("FUZZ_ROUNDS").map_or(2000, |rounds| rounds.parse().unwrap())
 }
 
 /// Mostly swaps a value for an odd one, which gets past the syntax check to the code behind it.
