@@ -11,7 +11,9 @@ FROM ${RUST_IMAGE} AS binary-source
 WORKDIR /src
 COPY Cargo.toml Cargo.lock semantic-places.toml ./
 COPY robot-packs robot-packs
+COPY benches benches
 COPY tests tests
+COPY web web
 COPY crates crates
 RUN cargo build --release --locked --package rosclaw && mv target/release/rosclaw /rosclaw && rm -r target
 

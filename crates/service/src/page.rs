@@ -6,7 +6,7 @@ use axum::response::{IntoResponse, Response};
 use contracts::code;
 use include_dir::{Dir, include_dir};
 
-static SHARED: Dir = include_dir!("$CARGO_MANIFEST_DIR/web");
+static SHARED: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../web/shared");
 
 /// The files hold no secret, and need no token.
 pub fn page_file(own: &'static Dir, uri: &Uri) -> Result<Response, HttpError> {

@@ -28,7 +28,7 @@ use std::sync::Arc;
 use tokio::net::TcpListener;
 
 const MAX_REQUEST_BYTES: usize = 64 * 1024;
-static WEB: Dir = include_dir!("$CARGO_MANIFEST_DIR/web");
+static WEB: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../web/chat");
 
 /// Serves until the agent closes and the open requests are answered.
 pub async fn serve(

@@ -12,7 +12,7 @@ use contracts::operator::{Desk, Order, Session};
 use include_dir::{Dir, include_dir};
 use std::sync::Arc;
 
-static PAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/web");
+static PAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../web/console");
 
 /// The name of the operator who makes a request.
 #[derive(Clone)]

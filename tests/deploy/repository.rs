@@ -4,7 +4,7 @@ use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 
-const ARCHITECTURE: &str = include_str!("../docs/architecture.md");
+const ARCHITECTURE: &str = include_str!("../../docs/architecture.md");
 
 /// Each workspace crate's own dependencies, without those that only its tests have.
 fn dependencies() -> BTreeMap<String, Vec<String>> {

@@ -2,7 +2,7 @@
 
 pub mod host;
 
-use crate::sites::{up, write_room};
+use crate::deploy::sites::{up, write_room};
 use crate::support::*;
 use host::{Host, Over};
 use serde_json::{Value, json};

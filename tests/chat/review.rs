@@ -1,7 +1,7 @@
 //! The review list: phrases, aliases, examples and suggestions, their checks and their undoing.
 
-use crate::chat::{Chat, FAST};
-use crate::models::{ODD, Reply::Says, Scripted, TO_CHARGER, chat_with};
+use crate::chat::api::{Chat, FAST};
+use crate::integrations::models::{ODD, Reply::Says, Scripted, TO_CHARGER, chat_with};
 use rustix::process::Signal;
 use serde_json::Value;
 

@@ -1,6 +1,6 @@
 //! What the audit view reads, and the same trip as a picture.
 
-use crate::chat::{Chat, FAST};
+use crate::chat::api::{Chat, FAST};
 use crate::support::{CHARGER, Site, go_to, in_mode, with};
 use rustix::process::Signal;
 use serde_json::Value;

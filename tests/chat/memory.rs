@@ -1,6 +1,6 @@
 //! Facts from receipts, through the CLI, chat and HTTP, and the learner that keeps them.
 
-use crate::chat::{Chat, FAST};
+use crate::chat::api::{Chat, FAST};
 use crate::support::{CHARGER, Process, SPAWN, Site, assert_ends, go_to, in_mode, wait_until};
 use rustix::process::Signal;
 use serde_json::{Value, json};

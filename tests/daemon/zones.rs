@@ -1,6 +1,6 @@
 //! The operator's zones, against a planner that knows them and one that does not.
 
-use crate::sites::up;
+use crate::deploy::sites::up;
 use crate::support::{
     CHARGER, SPAWN, Site, assert_ends, assert_says, envelope, go_to, wait_for, with,
 };

@@ -149,7 +149,7 @@ fn the_fleet_profile_drives_two_sites_and_a_witness_sees_both() {
     stack.compose(&["up", "--wait"]).ok();
     for (site, daemon) in [("site-a", "rosclawd"), ("site-b", "rosclawd-b")] {
         let order = with(
-            crate::fleet::order("trip", &crate::fleet::PATH[..2], 0, 2),
+            crate::integrations::fleet::order("trip", &crate::integrations::fleet::PATH[..2], 0, 2),
             "/serialNumber",
             site,
         );

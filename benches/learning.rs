@@ -2,6 +2,7 @@
 //! and recovery on and off. See `docs/memory.md`.
 
 #[expect(dead_code, unused_imports, unused_macros, reason = "the black-box tests use the rest")]
+#[path = "../tests/support/mod.rs"]
 mod support;
 
 use contracts::{Pose, Receipt};

@@ -1,6 +1,6 @@
 //! Recovery: which failures chat follows up, how, and which never.
 
-use crate::chat::{Chat, FAST, assert_reply};
+use crate::chat::api::{Chat, FAST, assert_reply};
 use crate::support::{Site, assert_ends, cases};
 use serde_json::{Value, json};
 

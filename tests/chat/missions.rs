@@ -1,6 +1,6 @@
 //! Missions of several steps, and every way in which one ends early.
 
-use crate::chat::{Chat, FAST, assert_reply};
+use crate::chat::api::{Chat, FAST, assert_reply};
 use crate::support::{Site, assert_ends, wait_for, wait_until};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};

@@ -1,6 +1,6 @@
 //! Docking, undocking and the battery, by chat and by envelope.
 
-use crate::chat::{Chat, FAST};
+use crate::chat::api::{Chat, FAST};
 use crate::support::{Site, assert_ends, cases, envelope, go_to, wait_until};
 use serde_json::{Value, json};
 
@@ -35,7 +35,7 @@ cases! { charges:
 }
 
 fn charges([to_charger, charge, battery, leave]: [&str; 4], [docked, already, level]: [&str; 3]) {
-    let chat = crate::seeing::in_the_office();
+    let chat = crate::chat::seeing::in_the_office();
     with_battery(&chat.site, true);
     assert_eq!(done_by(&chat.say(to_charger, "done", "")), ["nav2.navigate_to_pose"]);
     assert!(!chat.site.sim().state().charging);

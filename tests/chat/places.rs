@@ -1,6 +1,6 @@
 //! Teaching and importing places by chat, the API and `rosclaw places`.
 
-use crate::sites::{up, write_room};
+use crate::deploy::sites::{up, write_room};
 use crate::support::{Http, Site, assert_ends, assert_refused};
 use reqwest::Method;
 use serde_json::{Value, json};

@@ -1,7 +1,7 @@
 //! Looking, branching on what is seen, and going to a thing, in the office.
 
-use crate::chat::Chat;
-use crate::docking::done_by;
+use crate::chat::api::Chat;
+use crate::chat::docking::done_by;
 use crate::support::{Site, assert_ends, cases};
 use contracts::Pose;
 use serde_json::{Value, json};

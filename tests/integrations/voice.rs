@@ -1,6 +1,6 @@
 //! Spoken commands: against a scripted transcription server, and against a real one.
 
-use crate::chat::{Chat, FAST};
+use crate::chat::api::{Chat, FAST};
 use crate::support::{Http, PATIENCE, Site, assert_ends, wait_until};
 use reqwest::Method;
 use serde_json::{Value, json};

@@ -57,9 +57,9 @@ fn time_calls(mut send: impl FnMut(Value) -> String) -> [Samples; 3] {
 }
 
 pub fn page(table: &Table) {
-    let crates = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let shared = files_in(&crates.join("service/web")).into_iter().map(|it| format!("shared/{it}"));
-    let mut paths = files_in(&crates.join("agentd/web"));
+    let web = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../web");
+    let shared = files_in(&web.join("shared")).into_iter().map(|it| format!("shared/{it}"));
+    let mut paths = files_in(&web.join("chat"));
     paths.extend(shared.chain(["v1/bodies/r0/map.png".into(), "v1/bodies/r0/zones".into()]));
     let measures = [
         "the page's first load: its files, the map and the present state",

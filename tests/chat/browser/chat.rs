@@ -2,9 +2,9 @@
 
 use super::driver::{Browser, ENTER};
 use super::{MARKUP, armed_site, log_in, say};
-use crate::chat::{Chat, FAST};
+use crate::chat::api::{Chat, FAST};
+use crate::integrations::voice::Transcriber;
 use crate::support::{Process, Site, assert_ends};
-use crate::voice::Transcriber;
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -223,7 +223,7 @@ fn holding_the_button_records_and_shows_what_was_heard() {
 #[ignore = "needs Chromium"]
 fn a_phone_pairs_by_the_link_and_a_stranger_is_told_how() {
     let mut site = Site::empty();
-    site.write("rosclaw.toml", crate::network::OPEN);
+    site.write("rosclaw.toml", crate::deploy::network::OPEN);
     site.start(&["up", "--listen", "127.0.0.1:0"]);
     let link = site.run(&["pair", "--json"]).ok().json()["link"].take();
     let link = link.as_str().unwrap();

@@ -1,6 +1,6 @@
 //! Language models: against a scripted server, and against a real one.
 
-use crate::chat::{Chat, FAST, assert_reply};
+use crate::chat::api::{Chat, FAST, assert_reply};
 use crate::support::{Http, Site, wait_until};
 use reqwest::Method;
 use serde_json::{Value, json};

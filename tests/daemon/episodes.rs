@@ -1,6 +1,6 @@
 //! Episodes: `rosclaw practice`, forgeries, retention, and a crash in mid-recording.
 
-use crate::chat::FAST;
+use crate::chat::api::FAST;
 use crate::support::{CHARGER, SPAWN, Site, assert_ends, files_under, go_to, in_mode, wait_until};
 use serde_json::Value;
 use std::fs;

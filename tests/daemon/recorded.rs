@@ -24,9 +24,9 @@ fn play(transcript: &str) -> (Value, Option<Value>) {
 
 #[test]
 fn whole_trips_get_the_right_verdict() {
-    let (charger, _) = play(include_str!("../crates/testkit/captures/whole_trip_charger.jsonl"));
+    let (charger, _) = play(include_str!("../../crates/testkit/captures/whole_trip_charger.jsonl"));
     assert_ends(&charger, "COMPLETED");
-    let (corner, _) = play(include_str!("../crates/testkit/captures/whole_trip_corner1.jsonl"));
+    let (corner, _) = play(include_str!("../../crates/testkit/captures/whole_trip_corner1.jsonl"));
     assert_ends(&corner, "FAILED NAV2_FINAL_POSE_OUTSIDE_TOLERANCE");
     for (receipt, error_m) in [(charger, 0.229), (corner, 0.482)] {
         let measured_m = receipt["verification"]["position_error_m"].as_f64().unwrap();

@@ -2,7 +2,7 @@
 
 use super::driver::{Browser, ENTER};
 use super::{MARKUP, say};
-use crate::chat::{Chat, FAST};
+use crate::chat::api::{Chat, FAST};
 use serde_json::json;
 
 #[test]

@@ -1,7 +1,7 @@
 //! Chat with several bodies: names, asking which, and missions that pass from one to another.
 
-use crate::chat::Chat;
-use crate::docking::done_by;
+use crate::chat::api::Chat;
+use crate::chat::docking::done_by;
 use crate::support::{Simulator, Site, assert_ends, wait_until};
 use serde_json::json;
 
@@ -91,7 +91,7 @@ mod arm {
         site.start_logged(command);
         let say = |text: &str, state: &str, words: &str| {
             let answer = site.agent().post("/v1/chat", &json!({"text": text, "wait": true})).1;
-            crate::chat::assert_reply(&answer, state, words);
+            crate::chat::api::assert_reply(&answer, state, words);
             answer
         };
         let both = say(

@@ -124,7 +124,7 @@ fn agents_have_a_limited_number_of_update_streams() {
 
 #[test]
 fn the_api_page_lists_every_error_code() {
-    let page = include_str!("../docs/api.md");
+    let page = include_str!("../../docs/api.md");
     let codes = contracts::code::ALL.iter().map(|(code, _)| code);
     let missing: Vec<_> = codes.filter(|code| !page.contains(&format!("`{code}`"))).collect();
     assert!(missing.is_empty(), "docs/api.md lacks {missing:?}");

@@ -2,7 +2,7 @@
 
 use super::driver::{Browser, ENTER};
 use super::say;
-use crate::chat::{Chat, FAST};
+use crate::chat::api::{Chat, FAST};
 
 #[test]
 #[ignore = "needs Chromium"]

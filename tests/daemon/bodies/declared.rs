@@ -1,7 +1,7 @@
 //! From `rosclaw pack new` to a verified receipt, with no Rust.
 
 use super::*;
-use crate::mcp::host::{Host, Over};
+use crate::integrations::mcp::host::{Host, Over};
 
 #[test]
 fn a_new_pack_runs_through_mcp_to_a_verified_receipt() {

@@ -1,0 +1,22 @@
+//! rosclawd: what it releases, refuses, measures and records.
+
+mod actions;
+mod base;
+mod bodies;
+mod boundary;
+mod conformance;
+mod crashes;
+mod damage;
+mod episodes;
+mod full_disk;
+mod links;
+mod modes;
+mod packs;
+mod real;
+mod recorded;
+mod refusals;
+mod robots;
+mod settings;
+mod stopping;
+mod verdicts;
+mod zones;

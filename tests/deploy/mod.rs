@@ -1,0 +1,9 @@
+//! Starting, checking, monitoring and packaging the product.
+
+mod containers;
+mod doctor;
+mod monitoring;
+pub mod network;
+mod repository;
+pub mod sites;
+mod up;
