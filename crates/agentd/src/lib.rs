@@ -72,7 +72,8 @@ async fn serve(home: &Home, listen: SocketAddr) -> Result<()> {
         .with_context(|| format!("cannot listen on {listen}; choose another with --listen"))?;
     let address = reachable(listener.local_addr()?);
     let places = places::Source::open(home).await?;
-    let open = |network| service::Network::bind(network, NETWORK_PORT, home.root(), &home.agent());
+    let open =
+        |network| http_server::Network::bind(network, NETWORK_PORT, home.root(), &home.agent());
     let network = settings.network.as_ref().map(open).transpose().context("[agent.network]")?;
     let models = Models::new(&settings)?;
     let voice = settings.voice.as_ref().map(voice::Voice::new).transpose()?;

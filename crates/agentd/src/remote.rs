@@ -47,7 +47,7 @@ impl Remote {
     }
 
     /// `None` unless the page is open to the local network.
-    pub async fn pairing(&self) -> Result<Option<service::Pairing>> {
+    pub async fn pairing(&self) -> Result<Option<http_server::Pairing>> {
         Ok(send(self.request(Method::GET, "pairing").timeout(STATUS_WITHIN)).await?.json().await?)
     }
 

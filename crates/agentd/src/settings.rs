@@ -20,7 +20,7 @@ pub struct Settings {
     /// The transcription server.
     pub(crate) voice: Option<ModelSettings>,
     /// Opens the page to the local network too.
-    pub(crate) network: Option<service::NetworkSettings>,
+    pub(crate) network: Option<http_server::NetworkSettings>,
     /// False starts no learner, and keeps the memory out of chat and the page.
     learning: Option<bool>,
     #[serde(default)]

@@ -6,8 +6,8 @@ use crate::store::{Heading, Memory};
 use crate::topic::{PLACE, SIGHTING, Topic};
 use anyhow::Result;
 use contracts::{Pose, Timestamp};
+use database::json_rows;
 use rusqlite::params;
-use service::database::json_rows;
 
 /// How many failed trips had this goal, or ended at this spot.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -5,10 +5,10 @@ use crate::fact::{Fact, WINDOW};
 use crate::topic::Topic;
 use anyhow::{Context, Result};
 use contracts::{Home, Pose, Receipt, canonical_hash};
+use database::{json_rows, prepare};
 use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, params};
 use rusqlite_migration::M;
 use serde::{Deserialize, Serialize};
-use service::database::{json_rows, prepare};
 use std::collections::BTreeMap;
 use std::time::Duration;
 

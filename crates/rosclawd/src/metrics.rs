@@ -2,9 +2,9 @@
 
 use contracts::Receipt;
 use contracts::api::{BodyStatus, Status};
+use http_server::metrics::{self, Labels};
 use prometheus_client::metrics::{counter::Counter, family::Family, histogram::Histogram};
 use prometheus_client::registry::Registry;
-use service::metrics::{self, Labels};
 
 pub struct Metrics {
     receipts: Family<Labels, Counter>,

@@ -35,7 +35,7 @@ pub struct Settings {
 pub struct DaemonSettings {
     pub console: Option<SocketAddr>,
     /// Opens the console to the local network too.
-    pub network: Option<service::NetworkSettings>,
+    pub network: Option<http_server::NetworkSettings>,
     /// Users other than the daemon's own who may use the agents' socket.
     pub agent_uids: Vec<u32>,
     /// False keeps `rosclaw up` from adding the simulated arm where MuJoCo is installed.

@@ -1,6 +1,6 @@
 //! Bearer tokens.
 
-use axum::http::{HeaderMap, header};
+use http::{HeaderMap, header};
 use std::{fs, io, path::Path};
 use subtle::ConstantTimeEq;
 

@@ -6,7 +6,7 @@ use axum::extract::{Path, RawQuery, State};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, body::Body, http::header};
 use contracts::code;
-use service::HttpError;
+use http_server::HttpError;
 use std::sync::Arc;
 
 pub async fn ask(

@@ -7,11 +7,11 @@ use axum::extract::rejection::QueryRejection;
 use axum::extract::{Path, Query, State};
 use axum::{Json, body::Body};
 use contracts::{Problem, code};
+use http_server::HttpError;
 use language::Lang;
 use memory::{Described, Fact, Recall};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use service::HttpError;
 use std::sync::Arc;
 
 const MAX_FACTS: usize = 500;
@@ -68,7 +68,7 @@ pub async fn decide(
 ) -> Result<Json<Change>, HttpError> {
     agent.admit()?;
     let bytes = super::read_body(body, super::MAX_REQUEST_BYTES).await?;
-    let decision: Decision = service::json_body(&bytes)?;
+    let decision: Decision = http_server::json_body(&bytes)?;
     crate::places::refresh(&agent).await;
     Ok(Json(lessons::decide(agent, decision, query(reader)?.lang.unwrap_or(Lang::En)).await?))
 }

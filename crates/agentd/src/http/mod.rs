@@ -22,8 +22,9 @@ use axum::routing::{get, post};
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
 use contracts::{Problem, code};
+use http_server::{HttpError, Network};
 use include_dir::{Dir, include_dir};
-use service::{HttpError, Network, Token};
+use service::Token;
 use std::sync::Arc;
 use tokio::net::TcpListener;
 
@@ -62,13 +63,13 @@ pub async fn serve(
         .route_layer(middleware::from_fn_with_state(token, authorise))
         .route("/healthz", get(monitor::health))
         .route("/openapi.json", get(async || Json(openapi::document())))
-        .fallback(get(async |uri: Uri| service::page_file(&WEB, &uri)))
+        .fallback(get(async |uri: Uri| http_server::page_file(&WEB, &uri)))
         .with_state(agent);
     if let Some(network) = network {
         tracing::info!("the page is open to the local network; `rosclaw pair` shows its QR code");
         tokio::spawn(network.serve(router.clone()));
     }
-    let router = router.layer(middleware::from_fn(service::guard));
+    let router = router.layer(middleware::from_fn(http_server::guard));
     axum::serve(listener.tap_io(|connection| drop(connection.set_nodelay(true))), router)
         .with_graceful_shutdown(async move { drop(closing.wait_for(|closing| *closing).await) })
         .await
@@ -93,7 +94,7 @@ async fn read_body(body: Body, most_bytes: usize) -> Result<Bytes, Problem> {
 }
 
 async fn chat(State(agent): State<Arc<Agent>>, body: Body) -> Result<Json<ChatAnswer>, HttpError> {
-    let request: ChatRequest = service::json_body(&read_body(body, MAX_REQUEST_BYTES).await?)?;
+    let request: ChatRequest = http_server::json_body(&read_body(body, MAX_REQUEST_BYTES).await?)?;
     let wait = request.wait;
     let mut card = crate::chat::accept(&agent, request, Source::Http)?;
     if wait {

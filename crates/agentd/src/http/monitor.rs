@@ -5,8 +5,8 @@ use crate::api::Card;
 use axum::response::{IntoResponse, Response};
 use axum::{Json, extract::State, http::StatusCode};
 use contracts::code;
+use http_server::metrics::{self, Labels};
 use prometheus_client::metrics::{counter::Counter, family::Family, histogram::Histogram};
-use service::metrics::{self, Labels};
 use std::{sync::Arc, time::Duration};
 
 pub struct Metrics {

@@ -5,10 +5,10 @@ use crate::api::{ChatAnswer, ChatRequest, Event, History, PlaceList, Status};
 use crate::lessons::{Change, Decision, Review};
 use crate::record::Page;
 use contracts::api::ZoneOutline;
+use http_server::openapi::{Document, JSON, LINES};
 use places::import::{Options, Report};
 use places::{Edit, Edited};
 use serde_json::Value;
-use service::openapi::{Document, JSON, LINES};
 
 pub fn document() -> Value {
     let mut api = Document::new("agentd", "The chat API. The token is the one in the chat link.");
@@ -23,7 +23,7 @@ pub fn document() -> Value {
     let audit = api.add("GET /v1/audit/{question}", "Ask rosclawd's endpoint of the same path");
     audit.gives::<String>("200", "*/*", "Its answer");
     let pairing = api.add("GET /v1/pairing", "Get the link for a phone");
-    pairing.gives::<Option<service::Pairing>>("200", JSON, "Null without [agent.network]");
+    pairing.gives::<Option<http_server::Pairing>>("200", JSON, "Null without [agent.network]");
     api.add("GET /v1/history", "Read the conversation").query::<Page>().gives::<History>(
         "200",
         JSON,
@@ -69,7 +69,7 @@ pub fn document() -> Value {
     api.add("DELETE /mcp", "End an MCP session").gives_nothing("204", "Its calls are cancelled");
     api.add("GET /metrics", "Scrape metrics").gives::<String>(
         "200",
-        service::metrics::CONTENT_TYPE,
+        http_server::metrics::CONTENT_TYPE,
         "For Prometheus",
     );
     api.add("GET /healthz", "Ask whether agentd reaches rosclawd").open().gives::<String>(

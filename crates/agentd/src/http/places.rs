@@ -10,11 +10,11 @@ use axum::extract::rejection::QueryRejection;
 use axum::extract::{Path, Query, State};
 use contracts::Problem;
 use contracts::api::ZoneOutline;
+use http_server::HttpError;
 use places::Edited;
 use places::import::{MAX_FILE_BYTES, Options, Report};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use service::HttpError;
 use std::sync::Arc;
 
 #[derive(Deserialize, JsonSchema)]
@@ -35,7 +35,7 @@ pub async fn edit(
     request: Body,
 ) -> Result<Json<Edited>, HttpError> {
     let body = agent.body(query(whose)?.body_id.as_deref())?;
-    let edit = service::json_body(&admitted(&agent, request).await?)?;
+    let edit = http_server::json_body(&admitted(&agent, request).await?)?;
     Ok(Json(edits::edit(&agent, edit, edits::standpoint(&agent, &body).await).await?))
 }
 

@@ -5,8 +5,8 @@ use crate::api::Heard;
 use axum::extract::{Query, State, rejection::QueryRejection};
 use axum::{Json, body::Body};
 use contracts::code;
+use http_server::HttpError;
 use language::Lang;
-use service::HttpError;
 use std::sync::Arc;
 
 /// A minute at 16 kHz.

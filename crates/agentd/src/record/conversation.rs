@@ -2,11 +2,11 @@
 
 use crate::api::{Card, CardStep, History, StepPhase};
 use anyhow::Result;
+use database::{json_rows, prepare};
 use language::{Clarification, Reading};
 use rusqlite::{Connection, Params, params};
 use rusqlite_migration::M;
 use serde::Deserialize;
-use service::database::{json_rows, prepare};
 use std::path::Path;
 
 const DEFAULT_PAGE: usize = 30;

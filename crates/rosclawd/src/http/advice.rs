@@ -47,7 +47,7 @@ pub async fn outcomes(api: Shared, query: MaybeQuery<Cursor>) -> Answer<impl Int
 
 pub async fn route(api: Shared, body_id: Path<String>, body: Bytes) -> Answer<Json<Route>> {
     static TURN: Semaphore = Semaphore::const_new(1);
-    let RouteQuery { from, to, blocked_ahead } = service::json_body(&body)?;
+    let RouteQuery { from, to, blocked_ahead } = http_server::json_body(&body)?;
     let (map, zones, radius_m) = api.core.read(|gate, _| {
         gate.body(&body_id).map(|body| (body.map().cloned(), body.zones().clone(), body.radius_m()))
     })?;

@@ -19,7 +19,7 @@ static PAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../web/console");
 struct Operator(String);
 
 pub fn routes(api: &Arc<Api>) -> Router<Arc<Api>> {
-    let page = get(async |uri: Uri| service::page_file(&PAGE, &uri));
+    let page = get(async |uri: Uri| http_server::page_file(&PAGE, &uri));
     Router::new()
         .route("/v1/operator/desk", get(desk))
         .route("/v1/operator/orders", post(order))
@@ -47,7 +47,7 @@ async fn operators_only(api: Shared, mut request: Request, next: Next) -> Answer
 }
 
 async fn log_in(api: Shared, body: Bytes) -> Answer<Json<Session>> {
-    let token = api.operators.clone().log_in(service::json_body(&body)?).await?;
+    let token = api.operators.clone().log_in(http_server::json_body(&body)?).await?;
     Ok(Json(Session { token: token.expose().into() }))
 }
 
@@ -69,7 +69,7 @@ async fn order(
     Extension(Operator(operator)): Extension<Operator>,
     body: Bytes,
 ) -> Answer<Json<Desk>> {
-    let order: Order = service::json_body(&body)?;
+    let order: Order = http_server::json_body(&body)?;
     api.core.with_gate(|gate, now| {
         gate.order(&operator, &order, now)?;
         // Under the lock, so that no action can be released in between.

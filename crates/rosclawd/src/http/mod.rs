@@ -19,8 +19,8 @@ use axum::extract::{Query, rejection::QueryRejection};
 use axum::routing::{get, post};
 use axum::{Router, middleware};
 use contracts::{Home, MAX_ENVELOPE_BYTES, code};
+use http_server::{HttpError, Network, Pairing};
 use peer::Peer;
-use service::{HttpError, Network, Pairing};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::os::unix::fs::PermissionsExt;
 use std::{fs, path::Path, sync::Arc};
@@ -104,7 +104,7 @@ impl Listeners {
         let agents = agent_routes().layer(middleware::from_fn_with_state(api.clone(), peer::admit));
         let agents = finish(agents, &api).into_make_service_with_connect_info::<Peer>();
         let operator = finish(console::routes(&api).merge(monitor::routes()), &api);
-        let console = operator.clone().layer(middleware::from_fn(service::guard));
+        let console = operator.clone().layer(middleware::from_fn(http_server::guard));
         if let Some(network) = self.network {
             tracing::info!("the console is open to the local network at {}", network.url);
             tokio::spawn(network.serve(finish(console::routes(&api), &api)));

@@ -19,5 +19,5 @@ async fn health(api: Shared) -> Response {
 
 async fn metrics(api: Shared) -> Response {
     let status = api.core.read(|gate, now| watch::current_status(&api, gate, now));
-    service::metrics::respond(&api.core.metrics.with_status(&status))
+    http_server::metrics::respond(&api.core.metrics.with_status(&status))
 }

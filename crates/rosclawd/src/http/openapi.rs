@@ -8,8 +8,8 @@ use contracts::api::{
     Update, Utterance, ZoneOutline,
 };
 use contracts::{Envelope, Receipt};
+use http_server::openapi::{Document, JSON, LINES};
 use serde_json::Value;
-use service::openapi::{Document, JSON, LINES};
 
 pub fn document() -> Value {
     let mut api = Document::new(
@@ -93,7 +93,7 @@ pub fn document() -> Value {
     );
     api.add("GET /metrics", "Scrape metrics").gives::<String>(
         "200",
-        service::metrics::CONTENT_TYPE,
+        http_server::metrics::CONTENT_TYPE,
         "For Prometheus",
     );
     api.add("GET /openapi.json", "Get this document").gives::<Value>("200", JSON, "OpenAPI 3.1");

@@ -29,7 +29,7 @@ async fn obey(
     body: Body,
     emergency: bool,
 ) -> StopAnswer {
-    let request = body.ok().and_then(|bytes| service::json_body::<StopRequest>(&bytes).ok());
+    let request = body.ok().and_then(|bytes| http_server::json_body::<StopRequest>(&bytes).ok());
     let body_id = request.and_then(|it| it.body_id).filter(|id| api.core.links.contains_key(id));
     let by = caller.map_or_else(|| "the console".into(), |caller| caller.to_string());
     api.core.stop(body_id.as_deref(), &by, emergency).await

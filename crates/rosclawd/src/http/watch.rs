@@ -74,7 +74,7 @@ pub async fn zones(api: Shared, body_id: Path<String>) -> Answer<Json<Vec<ZoneOu
 }
 
 pub async fn say(api: Shared, body_id: Path<String>, body: Bytes) -> Answer<StatusCode> {
-    let Utterance { text } = service::json_body(&body)?;
+    let Utterance { text } = http_server::json_body(&body)?;
     api.core.read(|gate, _| gate.body(&body_id).map(drop))?;
     api.core.instruct(&body_id, Instruction::Say(text));
     Ok(StatusCode::ACCEPTED)

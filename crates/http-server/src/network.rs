@@ -83,7 +83,7 @@ impl Network {
         Ok(Self { listener, acceptor, name, url, fingerprint })
     }
 
-    pub fn pairing(&self, token: Option<&crate::Token>) -> Result<Pairing> {
+    pub fn pairing(&self, token: Option<&service::Token>) -> Result<Pairing> {
         let fragment = token.map(|token| format!("#token={}", token.expose()));
         let link = self.url.clone() + &fragment.unwrap_or_default();
         let qr_svg = QrCode::new(&link)?.render::<svg::Color>().build();
@@ -91,7 +91,7 @@ impl Network {
     }
 
     pub async fn serve(self, router: Router) -> io::Result<()> {
-        let guard = middleware::from_fn_with_state(self.name.into(), crate::http::guard_network);
+        let guard = middleware::from_fn_with_state(self.name.into(), crate::guard::guard_network);
         let address = self.listener.local_addr()?;
         let (ready, connections) = mpsc::channel(1);
         tokio::spawn(shake_hands(TcpListener::from_std(self.listener)?, self.acceptor, ready));
@@ -126,7 +126,7 @@ fn self_signed(private: &Path, name: &str) -> Result<PathBuf> {
         subject.distinguished_name.push(rcgen::DnType::CommonName, "rosclaw");
         let key = rcgen::KeyPair::generate()?;
         let pem = subject.self_signed(&key)?.pem() + &key.serialize_pem();
-        crate::write_private(&file, pem.as_bytes())?;
+        service::write_private(&file, pem.as_bytes())?;
     }
     Ok(file)
 }
