@@ -2,13 +2,13 @@
 
 use crate::factsheet;
 use crate::flight::{self, Report};
-use crate::mqtt::{Broker, Event, Link};
 use crate::store::Store;
 use crate::vehicle::{Identity, Vehicle};
 use anyhow::Result;
 use client::Client;
 use contracts::api::BodyStatus;
 use contracts::{Envelope, Home, Now};
+use mqtt::{Broker, Event, Link};
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::time::{Duration, SystemTime};

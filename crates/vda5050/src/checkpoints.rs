@@ -1,34 +1,16 @@
 //! The site's end of the talk with a witness. rosclawd signs; this only carries.
 
-use crate::mqtt::{Broker, Event};
 use anyhow::Result;
 use client::Client;
 use contracts::api::Challenge;
+use mqtt::ledger_topics::{ATTESTATION, CHALLENGE, CHECKPOINT, topic};
+use mqtt::{Broker, Event};
 use std::time::Duration;
 use tokio::time::{MissedTickBehavior, interval, sleep};
 
-/// The site's latest checkpoint, retained.
-pub const CHECKPOINT: &str = "checkpoint";
-/// A witness's [`Challenge`].
-pub const CHALLENGE: &str = "challenge";
-/// The site's signed answer to it.
-pub const ATTESTATION: &str = "attestation";
-/// A witness's alarm, retained.
-pub const ALARM: &str = "alarm";
-
-const PREFIX: &str = "rosclaw/v1/ledger/";
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// An answer costs rosclawd a read of the ledger's end, and anyone on the broker can ask.
 const BETWEEN_ANSWERS: Duration = Duration::from_millis(100);
-
-pub fn topic(site: &str, kind: &str) -> String {
-    format!("{PREFIX}{site}/{kind}")
-}
-
-/// The inverse of [`topic`].
-pub fn site_and_kind(topic: &str) -> Option<(&str, &str)> {
-    topic.strip_prefix(PREFIX)?.split_once('/')
-}
 
 /// Announces each new checkpoint and answers challenges. Returns only with an error.
 pub(crate) async fn relay(client: Client, broker: &Broker, site: &str) -> Result<()> {

@@ -1,9 +1,9 @@
 //! The `factsheet` message, without its header.
 
 use crate::adapter::{STATE_EVERY, VISUALIZE_EVERY};
-use crate::mqtt::MAX_MESSAGE_BYTES;
 use crate::order::{MAX_ACTIONS, MAX_ID_BYTES, MAX_NODES, START_CHARGING, STOP_CHARGING};
 use crate::vehicle::Vehicle;
+use mqtt::MAX_MESSAGE_BYTES;
 use serde_json::{Value, json};
 
 const INSTANT: [&str; 5] =

@@ -2,10 +2,9 @@
 //! ledger's checkpoints to a witness. `docs/fleet.md` is the manual.
 
 mod adapter;
-pub mod checkpoints;
+mod checkpoints;
 mod factsheet;
 mod flight;
-pub mod mqtt;
 mod order;
 mod store;
 mod vehicle;

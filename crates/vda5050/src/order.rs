@@ -1,6 +1,6 @@
 //! What a master sends, and the checks on it that need no state.
 
-use crate::mqtt::MAX_MESSAGE_BYTES;
+use mqtt::MAX_MESSAGE_BYTES;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -1,5 +1,7 @@
 //! A connection to the broker that mends itself.
 
+pub mod ledger_topics;
+
 use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::percent_decode_str;
 use reqwest::Url;

@@ -1,37 +1,40 @@
 //! The running witness. A checkpoint may be old or repeated, so it only prompts a challenge; the
 //! signed answer to that is fresh, and is what gets judged.
 
-use super::{files::Files, tell};
-use crate::context::Context;
+use crate::Files;
 use anyhow::Result;
 use contracts::{Timestamp, api::Challenge};
 use ledger::{Attestation, Checkpoint, Error};
+use mqtt::ledger_topics::{ALARM, ATTESTATION, CHALLENGE, CHECKPOINT, site_and_kind, topic};
+use mqtt::{Broker, Event, Link, topic_level};
 use serde_json::json;
 use service::Token;
 use std::collections::HashMap;
 use std::time::{Duration, Instant, SystemTime};
 use tokio::time::{MissedTickBehavior, interval};
-use vda5050::checkpoints::{ALARM, ATTESTATION, CHALLENGE, CHECKPOINT, site_and_kind, topic};
-use vda5050::mqtt::{Broker, Event, Link, topic_level};
 
 const ASK_EVERY: Duration = Duration::from_secs(10);
 const SILENT_AFTER: Duration = Duration::from_secs(60);
 /// Anyone on the broker can make up a site.
 const MAX_SITES: usize = 1000;
 
+/// Shows how a site stands.
+type Tell<'a> = &'a dyn Fn(&str) -> Result<()>;
+
 struct Witness<'a> {
     link: Link,
     files: &'a Files,
-    context: &'a Context,
+    tell: Tell<'a>,
     /// Each is repeated until it is answered. The time is when to warn that it has not been.
     open: HashMap<String, (Challenge, Instant)>,
 }
 
-pub async fn run(broker: &Broker, files: &Files, context: &Context) -> Result<()> {
+/// Runs until a signal, and calls `tell` with each site whose standing has changed.
+pub async fn watch(broker: &Broker, files: &Files, tell: Tell<'_>) -> Result<()> {
     let mut shutdown = std::pin::pin!(service::shutdown_signal()?);
     let id = format!("rosclaw-witness-{}", &Token::random().expose()[..8]);
     let link = broker.connect(&id, &[CHECKPOINT, ATTESTATION].map(|kind| topic("+", kind)), None);
-    let mut witness = Witness { link, files, context, open: HashMap::new() };
+    let mut witness = Witness { link, files, tell, open: HashMap::new() };
     let (mut round, mut is_ready) = (interval(ASK_EVERY), false);
     round.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
@@ -118,7 +121,7 @@ impl Witness<'_> {
             Ok(()) if answer.checkpoint.length == held.length => Ok(()),
             Ok(()) => {
                 self.files.hold(site, &answer.checkpoint)?;
-                tell(site, self.files, self.context).map(drop)
+                (self.tell)(site)
             }
             Err(Error::Damaged(damage)) => {
                 let alarm = json!({
@@ -139,6 +142,6 @@ impl Witness<'_> {
             tracing::error!("{site}: {}", alarm["message"]);
             self.link.retain(topic(site, ALARM), alarm.to_string());
         }
-        tell(site, self.files, self.context).map(drop)
+        (self.tell)(site)
     }
 }

@@ -1,13 +1,10 @@
 //! `rosclaw ledger witness`: keeps other sites' checkpoints, and holds each site to its own.
 
-mod files;
-mod watch;
-
 use crate::context::{Context, block_on};
 use anyhow::Result;
-use files::Files;
+use mqtt::{Access, Broker, topic_level};
 use serde_json::{Value, json};
-use vda5050::mqtt::{Access, Broker, topic_level};
+use witness::Files;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -32,7 +29,7 @@ pub fn run(args: Args, context: &Context) -> Result<bool> {
     }
     if let Some(url) = &args.mqtt {
         let (broker, _lock) = (Broker::new(url, &args.access)?, files.lock()?);
-        block_on(watch::run(&broker, &files, context))?;
+        block_on(witness::watch(&broker, &files, &|site| tell(site, &files, context).map(drop)))?;
     } else {
         anyhow::ensure!(!files.sites()?.is_empty(), "no site has been seen; watch with --mqtt URL");
     }

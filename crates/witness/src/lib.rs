@@ -1,0 +1,7 @@
+//! Keeps other sites' checkpoints, and holds each site to its own.
+
+mod files;
+mod watch;
+
+pub use files::Files;
+pub use watch::watch;
