@@ -6,9 +6,10 @@
 mod support;
 
 use contracts::{Pose, Receipt};
+use places::{Place, Places};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use serde_json::json;
-use site::{Bundled, Place, Places, Zones};
+use site::{Bundled, Zones};
 use std::process::ExitCode;
 use std::sync::mpsc;
 use std::time::Duration;

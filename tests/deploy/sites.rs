@@ -1,7 +1,8 @@
 //! The office, a user's own map, and what a home remembers of them.
 
 use crate::support::{Site, assert_ends, go_to};
-use site::{Bundled, Places};
+use places::Places;
+use site::Bundled;
 use std::fs;
 
 const FAST: [&str; 2] = ["--sim-speed", "20"];

@@ -3,9 +3,9 @@
 use contracts::api::{BodyStatus, Phase};
 use contracts::{Receipt, Timestamp};
 use language::{Lang, Reading};
+pub use places::Place;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-pub use site::Place;
 use std::sync::Arc;
 
 /// `POST /v1/chat`

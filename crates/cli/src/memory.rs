@@ -7,8 +7,8 @@ use client::Client;
 use contracts::Receipt;
 use ledger::Reader;
 use memory::{Described, Memory, Scope};
+use places::Places;
 use serde_json::json;
-use site::Places;
 use std::ops::ControlFlow;
 
 #[derive(clap::Subcommand)]

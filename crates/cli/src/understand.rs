@@ -5,7 +5,7 @@ use agentd::lessons::Book;
 use anyhow::{Context as _, Result, ensure};
 use language::corpus::Case;
 use language::{Expect, Grammar, PlaceNames};
-use site::Places;
+use places::Places;
 use std::io::{self, BufRead, Read, Write};
 use std::path::PathBuf;
 
@@ -28,7 +28,7 @@ impl Args {
             None => Places::parse(site::DEFAULT_PLACES)?,
         };
         let names =
-            |place: &site::Place| PlaceNames { id: place.id.clone(), names: place.names.clone() };
+            |place: &places::Place| PlaceNames { id: place.id.clone(), names: place.names.clone() };
         Ok(places.iter().map(names).collect())
     }
 }

@@ -9,10 +9,10 @@ use crate::server::{Server, choose, named, read};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use contracts::api::{BodyStatus, MapInfo, Phase, ZoneOutline};
 use contracts::{Command, Problem, code};
+use places::{Place, spoken};
 use rmcp::model::{ContentBlock, JsonObject};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use site::{Place, spoken};
 use std::sync::Arc;
 
 const USUAL_RECEIPTS: usize = 10;

@@ -3,7 +3,7 @@
 use contracts::api::BodyStatus;
 use contracts::{Problem, code};
 use futures_util::future::BoxFuture;
-use site::{Place, spoken};
+use places::{Place, spoken};
 use std::sync::Arc;
 
 /// As many as are worth a model's context, in a list or on the map.

@@ -5,10 +5,10 @@ use crate::reply::{Answer, Reply, setting};
 use crate::server::{Server, choose, read};
 use contracts::{Problem, code};
 use memory::{Fact, Scope};
+use places::spoken;
 use rmcp::model::JsonObject;
 use serde::Deserialize;
 use serde_json::json;
-use site::spoken;
 
 const MAX_FACTS: usize = 50;
 

@@ -3,9 +3,9 @@
 use crate::fact::{Fact, Finding};
 use crate::topic::{SAME_GOAL_M, SAME_START_M};
 use contracts::Pose;
+use places::Place;
 use schemars::JsonSchema;
 use serde::Serialize;
-use site::Place;
 
 /// Further from every place than this, a spot goes by its coordinates alone.
 const NEAR_M: f64 = 3.0;

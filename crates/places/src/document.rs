@@ -1,7 +1,7 @@
 //! The places file as its author laid it out. Every id given here is that of a parsed place.
 
+use crate::Place;
 use contracts::Pose;
-use site::Place;
 use toml_edit::{Array, Decor, DocumentMut, Item, Key, Table, TableLike, TomlError, Value};
 
 const BOM: &str = "\u{feff}";

@@ -2,12 +2,12 @@
 
 use crate::document::Document;
 use crate::names::{Names, same};
+use crate::{ANY_MAP, Place, Places};
 use contracts::api::{BodyStatus, MapInfo};
 use contracts::{Pose, Problem, code, wrap_angle};
 use language::Lang;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use site::{ANY_MAP, Place, Places};
 use std::path::Path;
 
 /// `POST /v1/places`. A `place` is an id or a name.

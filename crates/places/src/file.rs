@@ -1,8 +1,8 @@
 //! Replaces the places file whole or not at all, without losing anyone else's edit.
 
+use crate::Places;
 use crate::document::Document;
 use contracts::{Problem, code};
-use site::Places;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;

@@ -3,9 +3,10 @@
 //! That is noted in `agent/`, so that a file written by hand is not rewritten unasked. The note is
 //! by pose: a renamed place keeps its map, and a moved one is seen anew.
 
+use crate::{Place, Places};
 use contracts::{Home, Pose};
 use serde::{Deserialize, Serialize};
-use site::{Place, Places, SiteError};
+use site::SiteError;
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::io::ErrorKind::{NotFound, PermissionDenied};

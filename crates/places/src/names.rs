@@ -1,8 +1,8 @@
 //! Who answers to which name, as the grammar hears it.
 
+use crate::{Place, Places, spoken};
 use contracts::{Problem, code};
 use language::{Grammar, MAX_NAME_CHARACTERS, NameFault, NameKey, PlaceNames};
-use site::{Place, Places, spoken};
 use std::collections::{HashMap, HashSet};
 
 pub struct Names<'a> {

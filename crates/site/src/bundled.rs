@@ -1,9 +1,12 @@
 //! The sites that come with the product.
 
-use crate::{DEFAULT_PLACES, Map, Places};
+use crate::Map;
 use contracts::Pose;
 use serde::{Deserialize, Serialize};
 use std::str::FromStr;
+
+/// The text of the built-in arena's `semantic-places.toml`.
+pub const DEFAULT_PLACES: &str = include_str!("../../../semantic-places.toml");
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -49,8 +52,12 @@ impl Bundled {
 
     /// One of the places that every bundled site has.
     pub fn place(self, id: &str) -> Pose {
-        let places = Places::parse(self.places()).expect("the bundled places parse");
-        places.get(id).expect("every bundled site has that place").pose
+        self.entry(id).try_into().expect("a place has a pose")
+    }
+
+    pub(crate) fn entry(self, id: &str) -> toml::Value {
+        let file: toml::Table = self.places().parse().expect("the bundled places parse");
+        file["places"][id].clone()
     }
 }
 

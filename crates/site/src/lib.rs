@@ -1,4 +1,4 @@
-//! Maps, places, zones and clearance.
+//! Maps, zones and clearance.
 
 mod arena;
 mod bundled;
@@ -7,16 +7,14 @@ mod detour;
 mod map;
 mod map_file;
 mod office;
-mod places;
 pub mod route;
 mod survey;
 mod zones;
 
-pub use bundled::Bundled;
+pub use bundled::{Bundled, DEFAULT_PLACES};
 pub use clearance::Fit;
 pub use detour::Detour;
 pub use map::{Grid, MAX_CELLS, Map};
-pub use places::{ANY_MAP, DEFAULT_PLACES, Place, Places, spoken};
 pub use survey::Survey;
 pub use zones::Zones;
 
@@ -38,7 +36,7 @@ pub enum SiteError {
 }
 
 impl SiteError {
-    fn in_file(path: &Path, problem: impl ToString) -> Self {
+    pub fn in_file(path: &Path, problem: impl ToString) -> Self {
         Self::File { path: path.to_owned(), problem: problem.to_string() }
     }
 }
@@ -46,7 +44,8 @@ impl SiteError {
 /// The version of the places and zones files.
 const FORMAT: i64 = 1;
 
-fn check_format(found: Option<i64>) -> Result<(), String> {
+/// Refuses a format that this version does not know.
+pub fn check_format(found: Option<i64>) -> Result<(), String> {
     match found {
         None | Some(FORMAT) => Ok(()),
         Some(other) => Err(format!("format is {other}; this version reads format {FORMAT}")),
@@ -54,7 +53,7 @@ fn check_format(found: Option<i64>) -> Result<(), String> {
 }
 
 /// Names a character that looks right and is not, since the parser only points at it.
-fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {
+pub fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {
     toml::from_str(text).map_err(|error| {
         let before = &text[..text.floor_char_boundary(error.span().map_or(0, |span| span.start))];
         let line = text[before.rfind('\n').map_or(0, |end| end + 1)..].lines().next();
@@ -70,7 +69,8 @@ fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {
     })
 }
 
-fn read_text(path: &Path, limit_bytes: u64) -> Result<String, SiteError> {
+/// Reads a UTF-8 file of no more than this size.
+pub fn read_text(path: &Path, limit_bytes: u64) -> Result<String, SiteError> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)
         .and_then(|file| file.take(limit_bytes + 1).read_to_end(&mut bytes))

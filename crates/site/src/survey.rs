@@ -1,6 +1,6 @@
 //! Finds a start and a few places on a map that has none.
 
-use crate::{Bundled, DEFAULT_PLACES, Fit, Map, Place, Places};
+use crate::{Bundled, Fit, Map};
 use contracts::Pose;
 
 const STEP_M: f64 = 0.2;
@@ -24,11 +24,6 @@ impl Map {
     pub fn survey(&self) -> Option<Survey> {
         CLEARANCES_M.into_iter().find_map(|clearance_m| Lattice::new(self, clearance_m).survey())
     }
-}
-
-fn arena_place(id: &str) -> Place {
-    let places = Places::parse(DEFAULT_PLACES).expect("the bundled places parse");
-    places.get(id).expect("the arena has this place").clone()
 }
 
 struct Lattice<'a> {
@@ -86,7 +81,7 @@ impl<'a> Lattice<'a> {
         let start = nearest(&area, Bundled::Arena.spawn())?;
         let spawn = self.pose(start);
         let usual = |id: &str| {
-            let at = arena_place(id).pose;
+            let at = Bundled::Arena.place(id);
             let is_near = |(point, _): &(usize, usize)| self.pose(*point).distance_to(at) < STEP_M;
             let fits = self.map.fit(at.x, at.y, CLEARANCES_M[0]) == Fit::Fits;
             (fits && area.iter().any(is_near)).then_some(at)
@@ -131,10 +126,9 @@ impl Survey {
         for (id, Pose { x, y, yaw }) in
             [("spawn", spawn), ("center", center), ("charger", charger), ("corner_1", corner)]
         {
-            let names = arena_place(id).names;
-            text += &format!(
-                "\n[places.{id}]\nnames = {names:?}\nx = {x:?}\ny = {y:?}\nyaw = {yaw:?}\n"
-            );
+            let names = &Bundled::Arena.entry(id)["names"];
+            text +=
+                &format!("\n[places.{id}]\nnames = {names}\nx = {x:?}\ny = {y:?}\nyaw = {yaw:?}\n");
         }
         text
     }

@@ -9,7 +9,7 @@ pub fn endpoint(agent: &Arc<Agent>) -> mcp::Endpoint {
     mcp::Endpoint::new(&agent.home, &agent.client, places, agent.closing.subscribe())
 }
 
-async fn places(agent: Arc<Agent>) -> Result<Arc<[site::Place]>, String> {
+async fn places(agent: Arc<Agent>) -> Result<Arc<[places::Place]>, String> {
     crate::places::refresh(&agent).await;
     let loaded = agent.places.current();
     loaded.problem.map_or(Ok(loaded.site.places.clone()), Err)

@@ -5,8 +5,9 @@ use super::{ground, robot};
 use crate::up::site::remembered_map;
 use contracts::api::{BodyStatus, CapabilityInfo};
 use contracts::{Home, code};
+use places::Places;
 use rosclawd::settings::BodySettings;
-use site::{Map, Places};
+use site::Map;
 use std::sync::Arc;
 
 pub struct Patient<'a> {

@@ -4,8 +4,8 @@ use super::findings::Findings;
 use contracts::{Home, Now, Posture, Timestamp};
 use gate::Gate;
 use ledger::Error;
+use places::Places;
 use rosclawd::settings::Settings;
-use site::Places;
 use std::collections::BTreeSet;
 use std::{fs, io};
 

@@ -2,7 +2,8 @@
 
 use super::body::Patient;
 use super::findings::{Findings, Verdict};
-use site::{Fit, Grid, Map, Place, Places};
+use places::{Place, Places};
+use site::{Fit, Grid, Map};
 
 const MAX_PLACES_SHOWN: usize = 20;
 const LOWER_THRESHOLD: &str = "Set `free_thresh: 0.196` in the map's YAML file, on the robot too.";

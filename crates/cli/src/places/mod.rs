@@ -5,8 +5,8 @@ mod import;
 use crate::context::{Context, block_on, columns};
 use anyhow::{Context as _, Result, ensure};
 use contracts::Pose;
+use places::Place;
 use places::{Edit, Standpoint};
-use site::Place;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]

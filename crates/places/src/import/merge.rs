@@ -4,10 +4,10 @@ use super::{Candidate, Found, Options};
 use crate::Standpoint;
 use crate::document::Document;
 use crate::names::{Names, same};
+use crate::{Place, Places};
 use contracts::{Problem, code};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use site::{Place, Places};
 use std::collections::HashMap;
 use std::path::Path;
 

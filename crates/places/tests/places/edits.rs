@@ -1,9 +1,9 @@
 use crate::File;
 use contracts::api::MapInfo;
 use contracts::{Home, Pose, Problem};
+use places::Places;
 use places::{Edited, Standpoint, first_seen};
 use serde_json::{Value, json};
-use site::Places;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 

@@ -1,6 +1,8 @@
+mod bundled;
 mod edits;
 mod formats;
 mod merging;
+mod reading;
 
 use std::fs;
 use std::path::PathBuf;

@@ -1,7 +1,8 @@
 use crate::File;
+use places::Places;
 use places::Standpoint;
 use places::import::{self, Options, Outcome, Outcome::*};
-use site::{DEFAULT_PLACES, Places};
+use site::DEFAULT_PLACES;
 
 fn merge(file: &File, csv: &str, options: Options) -> Result<Vec<Outcome>, String> {
     let found = import::read(csv.as_bytes(), &options).unwrap();

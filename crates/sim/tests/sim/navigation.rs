@@ -1,10 +1,11 @@
 use crate::rig::{CHARGER, CORNER, Rig, SPAWN, STATUS, outcome, planar, shared, stamped};
 use contracts::Pose;
+use places::Places;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 use sim::{Config, Distro};
-use site::{DEFAULT_PLACES, Fit, Grid, Map, Places};
+use site::{DEFAULT_PLACES, Fit, Grid, Map};
 
 #[track_caller]
 fn assert_reaches(rig: &mut Rig, goal: Pose) {

@@ -1,5 +1,5 @@
 use contracts::Pose;
-use site::{DEFAULT_PLACES, Fit, Grid, Map, Places};
+use site::{Fit, Grid, Map};
 use std::f64::consts::{FRAC_PI_2, PI};
 
 const RADIUS_M: f64 = 0.22;
@@ -21,18 +21,6 @@ fn plain_room() -> Map {
 #[track_caller]
 fn assert_near(found: f64, wanted: f64, within: f64) {
     assert!((found - wanted).abs() <= within, "{found} is not {wanted}");
-}
-
-#[test]
-fn the_default_places_are_comfortable_in_the_arena() {
-    let (map, places) = (Map::arena(), Places::parse(DEFAULT_PLACES).unwrap());
-    assert_eq!(places.iter().count(), 4);
-    for place in places.iter() {
-        assert!(map.clearance_m(place.pose.x, place.pose.y) > 0.55, "{}", place.id);
-    }
-    let spawn = places.get("spawn").unwrap().pose;
-    assert_eq!(map.free_run_m(spawn, 2.0, 0.45), 2.0);
-    assert_eq!(map.free_run_m(spawn, -0.5, 0.45), 0.5);
 }
 
 #[test]

@@ -1,6 +1,4 @@
-mod bundled;
 mod files;
 mod geometry;
-mod places;
 mod real_maps;
 mod zones;

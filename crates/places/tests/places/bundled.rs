@@ -1,4 +1,5 @@
-use site::{Bundled, Fit, Grid, Map, Places, Zones};
+use places::Places;
+use site::{Bundled, DEFAULT_PLACES, Fit, Grid, Map, Zones};
 
 #[test]
 fn every_place_of_the_office_has_room_outside_its_zone() {
@@ -30,4 +31,16 @@ fn a_survey_keeps_to_the_largest_open_area() {
     }
     let full = Grid { cells: vec![100; grid.cells.len()], ..grid };
     assert_eq!(Map::from_grid(full).unwrap().survey(), None);
+}
+
+#[test]
+fn the_default_places_are_comfortable_in_the_arena() {
+    let (map, places) = (Map::arena(), Places::parse(DEFAULT_PLACES).unwrap());
+    assert_eq!(places.iter().count(), 4);
+    for place in places.iter() {
+        assert!(map.clearance_m(place.pose.x, place.pose.y) > 0.55, "{}", place.id);
+    }
+    let spawn = places.get("spawn").unwrap().pose;
+    assert_eq!(map.free_run_m(spawn, 2.0, 0.45), 2.0);
+    assert_eq!(map.free_run_m(spawn, -0.5, 0.45), 0.5);
 }

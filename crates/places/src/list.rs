@@ -1,14 +1,11 @@
 //! Named poses, as kept in `semantic-places.toml`.
 
-use crate::{SiteError, check_format, parse_toml, read_text};
 use contracts::Pose;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use site::{SiteError, check_format, parse_toml, read_text};
 use std::collections::HashMap;
 use std::path::Path;
-
-/// The places of the built-in arena.
-pub const DEFAULT_PLACES: &str = include_str!("../../../semantic-places.toml");
 
 /// As a `map`: the place holds whatever the map, such as one that SLAM is still drawing.
 pub const ANY_MAP: &str = "any";

@@ -1,5 +1,6 @@
 use contracts::Pose;
-use site::{DEFAULT_PLACES, Places};
+use places::Places;
+use site::DEFAULT_PLACES;
 
 const DOCK: &str = "[places.dock]\nnames = [\"Dock 1\"]\nx = 1\ny = 2.5\n";
 
