@@ -4,6 +4,7 @@ mod arena;
 mod bundled;
 mod clearance;
 mod detour;
+pub mod laser;
 mod map;
 mod map_file;
 mod office;

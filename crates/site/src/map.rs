@@ -49,7 +49,7 @@ pub(crate) enum Cell {
 }
 
 impl Cell {
-    fn of(value: i8) -> Self {
+    pub(crate) fn of(value: i8) -> Self {
         match value {
             ..0 => Self::Unknown,
             OCCUPIED_FROM.. => Self::Occupied,
