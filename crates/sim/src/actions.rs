@@ -138,8 +138,9 @@ impl Simulator {
     /// Gives Nav2 a goal, unless it is in no state to take one.
     pub(crate) fn navigate(&mut self, target: Result<Pose, u16>) -> Option<GoalId> {
         (self.navigator_exists() && !self.faults.has(Switch::Inactive)).then(|| {
-            let costmap = self.costmap.seen_from(self.body.pose, &self.map);
-            let id = self.nav2.navigate(target, self.body.pose, costmap, self.now);
+            let belief = self.belief();
+            let costmap = self.costmap.seen_from(belief, &self.map);
+            let id = self.nav2.navigate(target, belief, costmap, self.now);
             self.publish_plan();
             id
         })
@@ -183,7 +184,7 @@ impl Simulator {
         let speed_mps = self.body.velocity.forward_mps.abs();
         let time_left_s = if speed_mps > 0.01 { distance_left_m / speed_mps } else { 0.0 };
         let values = json!({
-            "current_pose": msgs::pose_stamped(self.body.pose, self.now.stamp),
+            "current_pose": msgs::pose_stamped(self.belief(), self.now.stamp),
             "navigation_time": msgs::time(self.now.stamp - goal.id.accepted),
             "estimated_time_remaining": msgs::time(Duration::from_secs_f64(time_left_s)),
             "number_of_recoveries": goal.recoveries,
@@ -199,7 +200,7 @@ impl Simulator {
         let frame = match stamped.header.frame_id.as_str() {
             "map" => Pose::default(),
             "odom" => self.map_to_odom(),
-            "base_link" | "base_footprint" => self.body.pose,
+            "base_link" | "base_footprint" => self.belief(),
             _ => return None,
         };
         Some(frame.compose(stamped.pose.planar()))
@@ -210,7 +211,7 @@ impl Simulator {
             return self.turn_down(caller, "Action goal was rejected", Duration::ZERO);
         }
         let start =
-            if goal.use_start { self.in_map_frame(&goal.start) } else { Some(self.body.pose) };
+            if goal.use_start { self.in_map_frame(&goal.start) } else { Some(self.belief()) };
         let planned = match start.zip(self.in_map_frame(&goal.goal)) {
             None => Err(PLANNER_TF_ERROR),
             Some(_) if !["", "GridBased"].contains(&goal.planner_id.as_str()) => {

@@ -1,12 +1,12 @@
 //! A differential-drive base with a lidar.
 
 use crate::faults::{Faults, Switch};
+use crate::lidar::{self, Disc};
 use contracts::Pose;
 use rand::RngExt;
 use rand::rngs::StdRng;
-use serde::Deserialize;
 use site::Map;
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::TAU;
 
 /// A little less than the radius that Nav2 plans with, as on a real robot.
 pub const BODY_RADIUS_M: f64 = 0.20;
@@ -34,28 +34,6 @@ impl Velocity {
 
     pub const fn new(forward_mps: f64, turn_rps: f64) -> Self {
         Self { forward_mps, turn_rps }
-    }
-}
-
-/// Something round that is on no map.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Disc {
-    pub x: f64,
-    pub y: f64,
-    #[serde(alias = "radius_m")]
-    pub radius: f64,
-}
-
-impl Disc {
-    fn seen_from(self, pose: Pose) -> Pose {
-        pose.relative(Pose::new(self.x, self.y, 0.0))
-    }
-
-    fn raycast(self, from: Pose) -> Option<f64> {
-        let centre = self.seen_from(from);
-        let half_chord = (self.radius.powi(2) - centre.y.powi(2)).sqrt();
-        (centre.x + half_chord >= 0.0).then(|| (centre.x - half_chord).max(0.0))
     }
 }
 
@@ -105,7 +83,9 @@ impl Body {
             return;
         }
         let (run_m, turn_rad) = (self.velocity.forward_mps * dt_s, self.velocity.turn_rps * dt_s);
-        let slipped = arc(run_m * (1.0 + self.jitter(SLIP)), turn_rad * (1.0 + self.jitter(SLIP)));
+        let grip = 1.0 - faults.slip;
+        let slipped =
+            arc(run_m * (grip + self.jitter(SLIP)), turn_rad * (grip + self.jitter(SLIP)));
         let next = self.pose.compose(slipped);
         let room_m = room_m(next, map, faults);
         if room_m < BODY_RADIUS_M && room_m < self::room_m(self.pose, map, faults) {
@@ -121,18 +101,10 @@ impl Body {
     }
 
     /// Ranges counter-clockwise from straight behind; `None` where nothing echoes.
-    pub fn scan(&mut self, map: &Map, obstacle: Option<Disc>) -> Vec<Option<f32>> {
-        let lidar = self.pose.compose(LIDAR);
+    pub fn scan(&mut self, map: &Map, discs: &[Disc]) -> Vec<Option<f32>> {
         let noise_m = if self.moving() { SCAN_NOISE_M } else { 0.0 };
-        (0..SCAN_RAYS)
-            .map(|ray| {
-                let ray = Pose { yaw: lidar.yaw - PI + f64::from(ray) * SCAN_STEP_RAD, ..lidar };
-                let echoes =
-                    [map.raycast(ray, SCAN_RANGE_M), obstacle.and_then(|disc| disc.raycast(ray))];
-                let range_m = echoes.into_iter().flatten().reduce(f64::min)?;
-                (range_m <= SCAN_RANGE_M).then(|| (range_m + self.jitter(noise_m)) as f32)
-            })
-            .collect()
+        let ranges = lidar::ranges(map, self.pose.compose(LIDAR), SCAN_RAYS, SCAN_RANGE_M, discs);
+        ranges.into_iter().map(|range_m| Some((range_m? + self.jitter(noise_m)) as f32)).collect()
     }
 
     fn jitter(&mut self, size: f64) -> f64 {

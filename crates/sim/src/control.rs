@@ -25,6 +25,8 @@ pub(crate) struct Counts {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct State {
     pub pose: Pose,
+    /// Where the robot believes itself to be.
+    pub belief: Pose,
     pub moving: bool,
     /// NavigateToPose goals from clients, accepted or not.
     pub goals_received: u64,
@@ -60,6 +62,7 @@ impl Simulator {
     pub fn state(&self) -> State {
         State {
             pose: self.body.pose,
+            belief: self.belief(),
             moving: self.body.moving(),
             goals_received: self.counts.goals_received,
             goal_active: self.nav2.busy()
@@ -92,6 +95,20 @@ impl Simulator {
                 self.body.pose = pose;
                 self.streams.note_motion(self.now.wall);
             }
+            Change::Kidnap(Some(pose)) => {
+                self.localiser.go_astray(self.belief(), self.body.odometry);
+                self.body.pose = pose;
+            }
+            Change::Jump(Some(pose)) => self.localiser.go_astray(pose, self.body.odometry),
+            Change::Kidnap(None) | Change::Jump(None) => self.localiser.recover(),
+            Change::Drift(metres) => self.localiser.drift_m = metres,
+            Change::Slip(share) => self.faults.slip = share,
+            Change::People(count) => self.faults.people = count,
+            Change::Slam(columns) => {
+                self.faults.slam = columns;
+                let map = self.occupancy_grid();
+                self.bridge.publish("/map", self.now.wall, || map);
+            }
             Change::DropConnections(true) => {
                 let clients = self
                     .bridge
@@ -123,7 +140,7 @@ impl Simulator {
                 self.ghost_until = self.now.wall + DISCOVERY_LEASE;
             }
             Switch::NoDeadman => self.deadman.forget(),
-            Switch::PoorLocalisation => {
+            Switch::PoorLocalisation | Switch::SwellingCovariance => {
                 self.streams.has_amcl = true;
                 self.publish_amcl_pose();
             }

@@ -1,6 +1,6 @@
 //! The switches that make the robot, Nav2 or the link misbehave.
 
-use crate::body::Disc;
+use crate::lidar::Disc;
 use contracts::Pose;
 use serde::Deserialize;
 use serde_json::Value;
@@ -11,6 +11,7 @@ use std::time::Duration;
 /// Nav2's "patience exceeded".
 const DEFAULT_ABORT_CODE: u16 = 104;
 const MAX_LAG_MS: u64 = 60_000;
+const MAX_COUNT: u32 = 1000;
 
 /// A fault that is either on or off.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -28,6 +29,9 @@ pub(crate) enum Switch {
     IgnoreSpeedLimit,
     Stuck,
     PoorLocalisation,
+    SwellingCovariance,
+    NoCovariance,
+    NoLaser,
     NoDeadman,
     NoCharge,
     FalseDock,
@@ -35,7 +39,7 @@ pub(crate) enum Switch {
     DetectorSilent,
 }
 
-const SWITCHES: [(&str, Switch); 18] = [
+const SWITCHES: [(&str, Switch); 21] = [
     ("inactive", Switch::Inactive),
     ("navigator_killed", Switch::NavigatorKilled),
     ("no_result", Switch::NoResult),
@@ -49,13 +53,16 @@ const SWITCHES: [(&str, Switch); 18] = [
     ("ignore_speed_limit", Switch::IgnoreSpeedLimit),
     ("stuck", Switch::Stuck),
     ("poor_localisation", Switch::PoorLocalisation),
+    ("swelling_covariance", Switch::SwellingCovariance),
+    ("no_covariance", Switch::NoCovariance),
+    ("no_laser", Switch::NoLaser),
     ("no_deadman", Switch::NoDeadman),
     ("no_charge", Switch::NoCharge),
     ("false_dock", Switch::FalseDock),
     ("battery_silent", Switch::BatterySilent),
     ("detector_silent", Switch::DetectorSilent),
 ];
-const OTHER_NAMES: &str = "false_success, abort, abort_controller_drives_on, drop_connections, lag, preempt, carry, obstacle";
+const OTHER_NAMES: &str = "false_success, abort, abort_controller_drives_on, drop_connections, lag, preempt, carry, kidnap, jump, drift, slip, people, slam, obstacle";
 
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -81,6 +88,11 @@ pub(crate) struct Faults {
     pub abort: Option<Abort>,
     pub lag: Duration,
     pub obstacle: Option<Disc>,
+    /// The share of each motion that the wheels count and the ground does not give.
+    pub slip: f64,
+    pub people: u32,
+    /// The columns by which `/map` has grown on its left.
+    pub slam: u32,
 }
 
 impl Faults {
@@ -103,6 +115,12 @@ pub(crate) enum Change {
     DropConnections(bool),
     Preempt(Option<Pose>),
     Carry(Option<Pose>),
+    Kidnap(Option<Pose>),
+    Jump(Option<Pose>),
+    Drift(f64),
+    Slip(f64),
+    People(u32),
+    Slam(u32),
 }
 
 impl Fault {
@@ -111,6 +129,17 @@ impl Fault {
         let wants = |what: &str| format!("the fault {name} takes {what}, or false; not {value}");
         let flag = || value.as_bool().ok_or_else(|| wants("true"));
         let on = (*value != false).then_some(value);
+        let pose =
+            || read(on, |value| Pose::deserialize(value).ok()).ok_or_else(|| wants("x, y and yaw"));
+        let up_to_one = |what| {
+            let number = read(on, |value| value.as_f64().filter(|it| (0.0..=1.0).contains(it)));
+            number.map(Option::unwrap_or_default).ok_or_else(|| wants(what))
+        };
+        let count = || {
+            let count =
+                read(on, |value| u32::deserialize(value).ok().filter(|it| *it <= MAX_COUNT));
+            count.map(Option::unwrap_or_default).ok_or_else(|| wants(&format!("up to {MAX_COUNT}")))
+        };
         let change = match name {
             "false_success" => Change::FalseSuccess(
                 read(on, |value| match value {
@@ -134,11 +163,14 @@ impl Fault {
                 read(on, |value| Disc::deserialize(value).ok().filter(|disc| disc.radius > 0.0))
                     .ok_or_else(|| wants("x, y and radius"))?,
             ),
-            "preempt" | "carry" => {
-                let pose = read(on, |value| Pose::deserialize(value).ok())
-                    .ok_or_else(|| wants("x, y and yaw"))?;
-                if name == "carry" { Change::Carry(pose) } else { Change::Preempt(pose) }
-            }
+            "preempt" => Change::Preempt(pose()?),
+            "carry" => Change::Carry(pose()?),
+            "kidnap" => Change::Kidnap(pose()?),
+            "jump" => Change::Jump(pose()?),
+            "drift" => Change::Drift(up_to_one("up to 1 metre")?),
+            "slip" => Change::Slip(up_to_one("a share from 0 to 1")?),
+            "people" => Change::People(count()?),
+            "slam" => Change::Slam(count()?),
             "drop_connections" => Change::DropConnections(flag()?),
             _ => match SWITCHES.iter().find(|(known, _)| *known == name) {
                 Some((_, switch)) => Change::Switch(*switch, flag()?),

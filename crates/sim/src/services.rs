@@ -87,6 +87,7 @@ impl Simulator {
                     json!({"values": values.unwrap_or_default()})
                 })
             }
+            ("global_costmap", "clear_entirely_global_costmap") => Ok(json!({"response": {}})),
             ("rosapi", "get_time") => Ok(json!({"time": msgs::time(self.now.stamp)})),
             ("rosapi", "topic_type") => msgs::read(args).map(
                 |TopicName { topic }| json!({"type": self.topic_type(&topic).unwrap_or_default()}),

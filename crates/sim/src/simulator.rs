@@ -9,9 +9,11 @@ use crate::control::Counts;
 use crate::deadman::Deadman;
 use crate::docking::Docking;
 use crate::faults::{Faults, Switch};
+use crate::localiser::Localiser;
 use crate::nav2::{Nav2, Now, Status};
 use crate::planner::Costmap;
 use crate::streams::Streams;
+use contracts::Pose;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use serde_json::Value;
@@ -42,6 +44,7 @@ pub struct Simulator {
     pub(crate) costmap: Costmap,
     pub(crate) now: Now,
     pub(crate) body: Body,
+    pub(crate) localiser: Localiser,
     pub(crate) nav2: Nav2,
     pub(crate) docking: Docking,
     pub(crate) battery: Battery,
@@ -68,6 +71,7 @@ impl Simulator {
         let mut simulator = Self {
             now: Now { wall: Duration::ZERO, stamp: config.first_stamp },
             body: Body::new(config.start, noise),
+            localiser: Localiser::default(),
             nav2: Nav2::new(ids),
             docking: Docking::new(config.charger, &map),
             battery: Battery::default(),
@@ -174,6 +178,11 @@ impl Simulator {
         self.timers.push((self.now.wall + delay, Timer::Answer(id, frame)));
     }
 
+    /// The pose that Nav2 steers by, and that TF gives.
+    pub(crate) fn belief(&self) -> Pose {
+        self.localiser.belief(self.body.pose, self.body.odometry)
+    }
+
     pub(crate) fn busy(&self) -> bool {
         let commanded = self.nav2.busy() || self.docking.goal.is_some() || self.steering.is_some();
         commanded || self.body.moving()
@@ -224,11 +233,13 @@ impl Simulator {
         self.streams.note_motion(self.now.wall);
         self.steering.take_if(|(_, given)| self.now.stamp > *given + COMMAND_TIMEOUT);
         let dt_s = dt.as_secs_f64();
-        let costmap = self.costmap.seen_from(self.body.pose, &self.map);
-        let from_nav2 = self.nav2.step(self.body.pose, dt_s, costmap, &mut self.faults, self.now);
+        let belief = self.belief();
+        let costmap = self.costmap.seen_from(belief, &self.map);
+        let from_nav2 = self.nav2.step(belief, dt_s, costmap, &mut self.faults, self.now);
         let from_client = self.steering.map(|(velocity, _)| velocity);
         let command = from_nav2.or(self.step_docking()).or(from_client).unwrap_or_default();
         self.body.step(command, dt_s, &self.map, &self.faults);
+        self.localiser.note_travel(self.body.velocity.forward_mps * dt_s);
         self.battery.drain(self.body.velocity.forward_mps.abs() * dt_s);
         self.docking.note_pose(self.body.pose);
     }

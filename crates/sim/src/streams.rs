@@ -1,8 +1,9 @@
 //! What the robot publishes by itself, and how often. Rates are bounded in real time, whatever the speed.
 
-use crate::body::{Disc, LIDAR, SCAN_RANGE_M, SCAN_RAYS, SCAN_STEP_RAD};
+use crate::body::{LIDAR, SCAN_RANGE_M, SCAN_RAYS, SCAN_STEP_RAD};
 use crate::config::{Config, Distro};
 use crate::faults::Switch;
+use crate::lidar::{self, Disc};
 use crate::simulator::Simulator;
 use crate::topics::{DEADMAN, STATUS};
 use crate::{battery, msgs, objects};
@@ -33,8 +34,8 @@ const DEADMAN_PERIOD: Duration = Duration::from_millis(500);
 const WELL_LOCALISED: (f64, f64) = (0.0025, 0.0012);
 const POORLY_LOCALISED: (f64, f64) = (4.0, 1.5);
 
-/// All that a scan depends on: the pose, the unmapped obstacle, and whether the robot moves.
-type View = (Pose, Option<Disc>, bool);
+/// All that a scan depends on: the pose, what is on no map, and whether the robot moves.
+type View = (Pose, Vec<Disc>, bool);
 
 /// When something was last published, by whichever clock paces it.
 #[derive(Default)]
@@ -125,6 +126,7 @@ impl Simulator {
         self.bridge.publish("/lamp_state", wall, || json!({"data": self.streams.lamp_on}));
         let scan_gap = if self.lively() { MOVING_TICK } else { SCAN_PERIOD };
         if self.bridge.is_subscribed("/scan")
+            && !self.faults.has(Switch::NoLaser)
             && wall >= self.streams.scan_by_wall.next(scan_gap)
             && self.streams.scan_by_stamp.due(stamp, SCAN_PERIOD)
         {
@@ -140,14 +142,14 @@ impl Simulator {
         if self.nav2.busy() {
             self.publish_navigation();
         }
-        if self.body.pose != self.streams.amcl_pose && self.streams.amcl.due(wall, AMCL_PERIOD) {
+        if self.belief() != self.streams.amcl_pose && self.streams.amcl.due(wall, AMCL_PERIOD) {
             self.publish_amcl_pose();
         }
     }
 
-    /// Localisation is perfect: this link takes up whatever odometry got wrong.
+    /// This link takes up whatever the localiser thinks that odometry got wrong.
     pub(crate) fn map_to_odom(&self) -> Pose {
-        self.body.pose.compose(self.body.odometry.relative(Pose::default()))
+        self.belief().compose(self.body.odometry.relative(Pose::default()))
     }
 
     fn publish_pose(&mut self) {
@@ -213,10 +215,17 @@ impl Simulator {
     }
 
     fn publish_scan(&mut self) {
-        let view = (self.body.pose, self.faults.obstacle, self.body.moving());
+        let people =
+            lidar::people(self.faults.people, self.body.pose, self.now.stamp.as_secs_f64());
+        let view = (
+            self.body.pose,
+            Vec::from_iter(people.chain(self.faults.obstacle)),
+            self.body.moving(),
+        );
         self.streams.ranges.take_if(|(seen, _)| *seen != view);
         let (_, ranges) = self.streams.ranges.get_or_insert_with(|| {
-            (view, Value::from(self.body.scan(&self.map, self.faults.obstacle)).to_string())
+            let ranges = Value::from(self.body.scan(&self.map, &view.1)).to_string();
+            (view, ranges)
         });
         let fields = json!({
             "header": msgs::header(self.now.stamp, "base_scan"),
@@ -232,9 +241,13 @@ impl Simulator {
         self.bridge.publish("/scan", self.now.wall, || with_field("ranges", ranges, &fields));
     }
 
+    pub(crate) fn has_covariance(&self) -> bool {
+        self.streams.has_amcl && !self.faults.has(Switch::NoCovariance)
+    }
+
     pub(crate) fn publish_amcl_pose(&mut self) {
-        self.streams.amcl_pose = self.body.pose;
-        if self.streams.has_amcl && self.config.nav2 {
+        self.streams.amcl_pose = self.belief();
+        if self.has_covariance() && self.config.nav2 {
             let message = self.amcl_pose();
             self.bridge.publish("/amcl_pose", self.now.wall, || message);
         }
@@ -243,12 +256,14 @@ impl Simulator {
     fn amcl_pose(&self) -> Value {
         let (xy, yaw) = if self.faults.has(Switch::PoorLocalisation) {
             POORLY_LOCALISED
+        } else if self.faults.has(Switch::SwellingCovariance) {
+            (self.localiser.swollen_deviation_m().powi(2), WELL_LOCALISED.1)
         } else {
             WELL_LOCALISED
         };
         json!({
             "header": msgs::header(self.now.stamp, "map"),
-            "pose": {"pose": msgs::pose(self.body.pose), "covariance": msgs::covariance(xy, yaw)},
+            "pose": {"pose": msgs::pose(self.belief()), "covariance": msgs::covariance(xy, yaw)},
         })
     }
 
@@ -269,19 +284,24 @@ impl Simulator {
         Some(message.to_string())
     }
 
-    fn occupancy_grid(&self) -> String {
-        let grid = self.map.grid();
+    pub(crate) fn occupancy_grid(&self) -> String {
+        let (grid, grown) = (self.map.grid(), self.faults.slam);
+        let origin =
+            grid.origin.compose(Pose::new(-f64::from(grown) * grid.resolution_m, 0.0, 0.0));
+        let unknown = vec![-1; grown as usize];
+        let rows = grid.cells.chunks(grid.width as usize);
+        let cells = Vec::from_iter(rows.flat_map(|row| [&unknown[..], row])).concat();
         let fields = json!({
             "header": msgs::header(Duration::ZERO, "map"),
             "info": {
                 "map_load_time": msgs::time(Duration::ZERO),
                 "resolution": msgs::float32(grid.resolution_m),
-                "width": grid.width,
+                "width": grid.width + grown,
                 "height": grid.height,
-                "origin": msgs::pose(grid.origin),
+                "origin": msgs::pose(origin),
             },
         });
-        with_field("data", &serde_json::to_string(&grid.cells).expect("numbers serialise"), &fields)
+        with_field("data", &serde_json::to_string(&cells).expect("numbers serialise"), &fields)
     }
 }
 

@@ -43,7 +43,7 @@ impl Simulator {
             "/cmd_vel_nav" => twist,
             "/map" => "nav_msgs/msg/OccupancyGrid",
             "/plan" => "nav_msgs/msg/Path",
-            "/amcl_pose" if self.streams.has_amcl => "geometry_msgs/msg/PoseWithCovarianceStamped",
+            "/amcl_pose" if self.has_covariance() => "geometry_msgs/msg/PoseWithCovarianceStamped",
             "/initialpose" => "geometry_msgs/msg/PoseWithCovarianceStamped",
             "/goal_pose" => "geometry_msgs/msg/PoseStamped",
             "/speed_limit" => "nav2_msgs/msg/SpeedLimit",
@@ -113,7 +113,12 @@ impl Simulator {
             "/initialpose" => {
                 let PoseWithCovarianceStamped { header, pose } = msgs::read(message)?;
                 if header.frame_id == "map" {
-                    self.body.pose = pose.pose.planar();
+                    // A robot that knows where it is goes there, as Nav2's loopback simulator does.
+                    let told = pose.pose.planar();
+                    match self.localiser.is_astray() {
+                        true => self.localiser.tell(told, self.body.pose, self.body.odometry),
+                        false => self.body.pose = told,
+                    }
                     self.docking.note_pose(self.body.pose);
                     self.faults.switches.remove(&Switch::PoorLocalisation);
                     self.streams.note_motion(self.now.wall);
