@@ -1,6 +1,7 @@
 //! agentd and its page: from words to receipts.
 
 pub mod api;
+mod arrival;
 mod audit_view;
 mod browser;
 pub mod docking;

@@ -180,8 +180,8 @@ fn an_unknown_outcome_is_reviewed_before_the_next_arming() {
 }
 
 #[test]
-fn a_lost_robot_gets_no_goal_until_its_pose_is_set() {
-    let site = Site::real(&["--fault", "poor_localisation"]);
+fn with_no_laser_an_unsure_robot_gets_no_goal_until_its_pose_is_set() {
+    let site = Site::real(&["--fault", "poor_localisation", "--fault", "no_laser"]);
     site.operate(&["arm"]).ok();
     wait_until("the covariance", || site.body()["condition"]["uncertainty"].is_object());
     site.wait_until_refusing("NOT_LOCALISED");

@@ -30,12 +30,13 @@ fn headings_are_compared_across_pi() {
         assert!(receipt["verification"]["yaw_error_rad"].as_f64().unwrap() < 0.1, "{receipt:#}");
     }
     site.sim().fault("false_success", true);
+    site.sim().fault("no_laser", true);
     assert_ends(&site.submit(&go_to(SPAWN)), "FAILED NAV2_FINAL_POSE_OUTSIDE_TOLERANCE");
 }
 
 #[test]
 fn a_tightened_tolerance_is_held_to() {
-    let site = Site::daemon(&["--sim-speed", "10"]);
+    let site = Site::daemon(&["--sim-speed", "10", "--fault", "no_laser"]);
     let receipt = site.submit(&with(go_to(CHARGER), "/arguments/goal_tolerance/xy_m", 0.01));
     assert_ends(&receipt, "FAILED NAV2_FINAL_POSE_OUTSIDE_TOLERANCE");
     assert_eq!(receipt["verification"]["tolerance"]["position_error_m"], 0.01);

@@ -49,7 +49,8 @@ fn a_stopped_home_is_checked_on_the_site_that_it_remembers() {
 fn each_fault_of_the_robot_is_named_and_nothing_is_sent_to_it() {
     let stamped = "[bodies.a.ros]\nvelocity_type = 'twist'";
     let tight = "[bodies.a.tolerances.'nav2.navigate_to_pose']\nposition_error_m = 0.1";
-    let cases: [(&[&str], &str, &str, &[&str]); 11] = [
+    let unsure = ["--no-clock", "--fault", "poor_localisation", "--fault", "no_laser"];
+    let cases: [(&[&str], &str, &str, &[&str]); 14] = [
         (&["--bridge", "2.0.8"], "SIMULATION", "", &["note threading"]),
         (&["--fault", "inactive"], "SIMULATION", "", &["fail nav2"]),
         (&["--no-nav2"], "SIMULATION", "", &["fail nav2", "fail tf", "fail map"]),
@@ -58,9 +59,12 @@ fn each_fault_of_the_robot_is_named_and_nothing_is_sent_to_it() {
         (&["--fault", "no_deadman"], "SIMULATION", "", &["note deadman"]),
         (&["--distro", "kilted"], "SIMULATION", stamped, &["fail cmd_vel"]),
         (&[], "SIMULATION", "[bodies.a.ros]\nscan_topic = 'laser'", &["note scan"]),
-        (&[], "SIMULATION", tight, &["fail tolerance"]),
+        (&[], "SIMULATION", tight, &[]),
+        (&["--fault", "no_laser"], "SIMULATION", tight, &["note scan", "fail tolerance"]),
+        (&["--fault", "kidnap=1,1,2"], "SIMULATION", "", &["fail tf"]),
         (&["--no-clock", "--fault", "no_deadman"], "REAL", "", &["fail deadman", "note braking"]),
-        (&["--no-clock", "--fault", "poor_localisation"], "REAL", "", &["fail tf", "note braking"]),
+        (&unsure[..3], "REAL", "", &["note braking"]),
+        (&unsure, "REAL", "", &["fail tf", "note scan", "note braking"]),
     ];
     std::thread::scope(|scope| {
         for (simulator, mode, settings, expected) in cases {

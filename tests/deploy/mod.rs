@@ -4,6 +4,7 @@ mod containers;
 mod doctor;
 mod monitoring;
 pub mod network;
+mod released;
 mod repository;
 pub mod sites;
 mod up;

@@ -2,7 +2,7 @@
 
 import { el, facts, icon } from "/shared/dom.js";
 import { t } from "/shared/language.js";
-import { degrees, metres, modeBadge } from "/shared/words.js";
+import { degrees, LASER_VERDICTS, metres, modeBadge } from "/shared/words.js";
 
 /** @import {Receipt} from "/shared/types.js" */
 
@@ -73,6 +73,8 @@ function readingText(value) {
 
 /** @param {Receipt} receipt */
 export function gauges({ verification: seen, evidence }) {
+  // Errors from a belief that the laser contradicts would only mislead.
+  if (seen?.laser?.verdict === "contradicted" && !seen.laser.pose) return null;
   const readings = Object.entries(evidence?.readings ?? {});
   if (!seen && readings.length)
     return facts(readings.map(([name, { value }]) => [name, readingText(value)]));
@@ -95,4 +97,21 @@ export function gauges({ verification: seen, evidence }) {
       ),
     )
   );
+}
+
+/** @param {Receipt} receipt Who, beside the robot itself, vouches for where it ended. */
+export function witness({ verification: seen, command, execution_mode, last_stretch }) {
+  const isOfBase = ["navigate", "move", "turn"].includes(command?.do ?? "");
+  if (!seen || !isOfBase || execution_mode === "FIXTURE") return null;
+  const said = seen.laser?.verdict;
+  const lines = [said ? LASER_VERDICTS[said] : t("There was no laser scan", "没有激光数据")];
+  if (!said || said === "cannot_tell")
+    lines.push(t("only the robot's own word supports this", "只有机器人自己的说法为证"));
+  const drivenM = last_stretch?.legs.reduce((sum, leg) => sum + Math.abs(leg.move_m ?? 0), 0);
+  if (drivenM)
+    lines.push(t(`the last ${metres(drivenM)} went by it`, `最后 ${metres(drivenM)} 由激光引导`));
+  const tone = { confirmed: "good", contradicted: "bad", cannot_tell: "warn" }[
+    said ?? "cannot_tell"
+  ];
+  return el("p", "witness", el("i", `dot ${tone}`), el("span", "", lines.join(t("; ", "；"))));
 }

@@ -4,7 +4,15 @@ import { button, el, facts, field, form, refill } from "/shared/dom.js";
 import { toast } from "/shared/frame.js";
 import { t } from "/shared/language.js";
 import { drawRobot } from "/shared/map/marks.js";
-import { activity, commandText, degrees, metres, modeBadge, poseText } from "/shared/words.js";
+import {
+  activity,
+  commandText,
+  degrees,
+  LASER_VERDICTS,
+  metres,
+  modeBadge,
+  poseText,
+} from "/shared/words.js";
 import { lendMap, order, scene, watch } from "./desk.js";
 
 /** @import {Body, Pose} from "/shared/types.js" */
@@ -89,16 +97,23 @@ function place(body_id) {
 }
 
 /** @param {Body} body */
-function rows({ condition: { pose, uncertainty }, action, not_ready }) {
+function rows({ condition: { pose, uncertainty, laser }, action, not_ready }) {
   return /** @type {[string, string][]} */ ([
     [t("Position", "位置"), pose && poseText(pose)],
     [
       t("Uncertainty", "定位误差"),
       uncertainty && `±${metres(uncertainty.xy_m)}, ±${degrees(uncertainty.yaw_rad)}`,
     ],
+    [t("Laser", "激光"), laser && LASER_VERDICTS[laser.verdict]],
     [t("Action", "动作"), action?.command && commandText(action.command)],
     [t("Not ready", "未就绪"), not_ready?.message],
   ]);
+}
+
+/** @param {Body} [body] Where the laser has found a robot that is lost. */
+function foundPose(body) {
+  const laser = body?.condition.laser;
+  return laser?.verdict === "contradicted" ? laser.pose : null;
 }
 
 /** @param {string} bodyId */
@@ -109,8 +124,14 @@ function bodyCard(bodyId) {
     () => place(bodyId),
     t("Set its position on the map", "在地图上设定它的位置"),
   );
+  /** @type {Pose | null} */
+  let offered = null;
+  const accept = button("primary accept-pose", async () => {
+    if (offered && (await order({ do: "accept_pose", body_id: bodyId, pose: offered })))
+      toast(t("Sent. The approvals stay in force.", "已发出，已有的批准仍然有效。"));
+  });
   return {
-    element: el("li", { id: `body-${bodyId}`, className: "card" }, heading, state, setPose),
+    element: el("li", { id: `body-${bodyId}`, className: "card" }, heading, state, accept, setPose),
     /** @param {Body} body */
     show(body) {
       refill(heading, { mode: body.mode, ...activity(body) }, ({ mode, text, tone }) => [
@@ -119,6 +140,11 @@ function bodyCard(bodyId) {
         el("span", `badge ${tone}`, text),
       ]);
       refill(state, rows(body), (shown) => [facts(shown)]);
+      offered = foundPose(body);
+      accept.hidden = !offered;
+      if (offered)
+        accept.textContent =
+          t("Accept the laser's position ", "采用激光找到的位置 ") + poseText(offered);
       setPose.hidden = !body.map || placing?.body_id === bodyId;
     },
   };
@@ -138,6 +164,12 @@ export function bodiesPanel() {
     }
   });
   scene.view.liveLayers.push((pen) => {
+    for (const body of scene.bodies.filter(({ body_id }) => scene.shows(body_id))) {
+      const found = foundPose(body);
+      if (!found) continue;
+      const radius = drawRobot(pen, found, body.radius_m, pen.colour.goal);
+      pen.label(found, t("By the laser", "激光找到的位置"), -radius - 12, pen.colour.goal);
+    }
     if (!placing || !scene.shows(placing.body_id)) return;
     const radiusM = scene.body(placing.body_id)?.radius_m ?? 0;
     drawRobot(pen, placing.pose(), radiusM, pen.colour.pending);

@@ -133,3 +133,10 @@ export function activity({ action, not_ready, estop_latched, condition }) {
   if (condition.link_up && !condition.at_rest) return { text: t("Moving", "移动中"), tone: "busy" };
   return { text: t("Ready", "就绪"), tone: "good" };
 }
+
+/** What the laser says of the pose that a robot believes. */
+export const LASER_VERDICTS = {
+  confirmed: t("The laser confirms the position", "激光已确认位置"),
+  contradicted: t("The laser contradicts the robot's position", "激光与机器人自报的位置不符"),
+  cannot_tell: t("The laser cannot tell", "激光无法判断"),
+};

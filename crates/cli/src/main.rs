@@ -5,6 +5,8 @@ mod context;
 mod describe;
 mod doctor;
 mod eval;
+mod lines;
+mod locate;
 mod mcp;
 mod memory;
 mod operator;
@@ -87,6 +89,8 @@ enum Command {
     Learner,
     /// Print what chat would act on, for each JSON line of standard input
     Understand(understand::Args),
+    /// Print the laser's verdict on each pose and scan, given as JSON lines on standard input
+    Locate(locate::Args),
     /// Score the grammar, alone or with a model, on labelled sentences
     Eval(eval::Args),
     /// Verify, read and export the record of what the robots did
@@ -123,6 +127,7 @@ fn run(cli: Cli) -> anyhow::Result<bool> {
         Command::Review(args) => review::run(args, context),
         Command::Say(args) => say::run(args, context),
         Command::Understand(args) => understand::run(args, context),
+        Command::Locate(args) => locate::run(args),
         Command::Eval(args) => eval::run(args, context),
         Command::Ledger(command) => audit::run(command, context),
     }

@@ -3,6 +3,7 @@
 use crate::context::{Context, block_on};
 use anyhow::Result;
 use client::Client;
+use contracts::LaserVerdict;
 use contracts::api::{BodyStatus, Status};
 use serde_json::json;
 
@@ -72,5 +73,16 @@ fn describe_body(body: &BodyStatus) -> String {
         None if condition.at_rest => "at rest".into(),
         None => "moved by someone else".into(),
     };
-    condition.pose.map_or_else(|| doing.clone(), |pose| format!("at {pose}, {doing}"))
+    let laser = condition.laser.map(|fix| format!("; the laser {}", laser_says(fix.verdict)));
+    let placed = |pose| format!("at {pose}, {doing}{}", laser.unwrap_or_default());
+    condition.pose.map_or_else(|| doing.clone(), placed)
+}
+
+/// The end of a sentence that begins with the laser.
+pub fn laser_says(verdict: LaserVerdict) -> &'static str {
+    match verdict {
+        LaserVerdict::Confirmed => "confirms the pose",
+        LaserVerdict::Contradicted => "CONTRADICTS the pose",
+        LaserVerdict::CannotTell => "cannot tell whether the pose is right",
+    }
 }

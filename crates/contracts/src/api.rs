@@ -51,7 +51,11 @@ pub struct BodyStatus {
 /// Places `GET /v1/bodies/{id}/map.png`, whose bottom left corner is `origin`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct MapInfo {
+    /// Names the map. It stays the same while SLAM goes on drawing it.
     pub digest: String,
+    /// The digest of its cells as they are now.
+    #[serde(default)]
+    pub revision: String,
     pub width: u32,
     pub height: u32,
     pub resolution_m: f64,

@@ -82,6 +82,11 @@ impl Command {
         }
     }
 
+    /// Whether it drives or turns a base.
+    pub fn moves_base(self) -> bool {
+        self.speed_mps().is_some() || matches!(self, Self::Turn { .. })
+    }
+
     /// Where a body that starts at `start` should end. Of a pack's command, that is not known.
     pub fn end_from(self, start: Pose) -> Pose {
         match self {

@@ -1,6 +1,6 @@
 //! What is measured beyond a base's pose: a pack's readings, and an arm's rehearsal.
 
-use crate::Pose;
+use crate::{LaserFix, Pose};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -24,6 +24,9 @@ pub struct Evidence {
     pub readings: BTreeMap<String, Reading>,
     /// Where the base stood, in the map frame.
     pub pose: Option<Pose>,
+    /// The laser's word on that pose, after a command that moves the base.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub laser: Option<LaserFix>,
 }
 
 /// A reach, played through in a second simulation state before the arm moves.

@@ -28,6 +28,7 @@ paths! {
     admin_socket = "daemon/admin.sock",
     operator_token = "daemon/operator.token",
     operators = "daemon/operators.toml",
+    maps = "daemon/maps",
     workers = "daemon/workers",
     agent = "agent",
     memory = "agent/memory.db",

@@ -8,6 +8,7 @@ mod envelope;
 mod event;
 mod evidence;
 mod home;
+mod laser;
 mod mode;
 mod observation;
 pub mod operator;
@@ -24,6 +25,7 @@ pub use envelope::{Caller, Envelope, MAX_ENVELOPE_BYTES, MAX_MISSION_STEPS, Miss
 pub use event::{BodySummary, Entry, Event, OpenAction, Posture, Start, Submission};
 pub use evidence::{ArmRehearsal, Breach, Evidence, JointUse, Reading, TOOL_READING};
 pub use home::Home;
+pub use laser::{LaserFix, LaserVerdict, LastStretch, Leg, ScanMatch, Scans, Sweep};
 pub use mode::Mode;
 pub use observation::{
     Claim, ClaimedOutcome, Condition, Navigator, Observation, PlannedPath, Rest, Sample,

@@ -1,6 +1,6 @@
 //! What executors see. They report; only the gate's verifier judges.
 
-use crate::{ArmRehearsal, Pose, Problem, Reading};
+use crate::{ArmRehearsal, LaserFix, LastStretch, Pose, Problem, Reading, ScanMatch};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -14,6 +14,9 @@ pub struct Condition {
     /// In the map frame.
     pub pose: Option<Pose>,
     pub uncertainty: Option<Uncertainty>,
+    /// What the laser has lately been saying of `pose`. `None` while no scans come.
+    #[serde(default)]
+    pub laser: Option<LaserFix>,
     pub at_rest: bool,
     /// A stop is being repeated, because it is not yet confirmed.
     pub stopping: bool,
@@ -33,6 +36,18 @@ pub struct Condition {
     /// Why a body's worker is not answering.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trouble: Option<Problem>,
+}
+
+impl Condition {
+    /// Where the robot is, as well as that is known: its belief, corrected by the laser where that
+    /// knows better. `None` if the laser contradicts it.
+    pub fn best_pose(&self) -> Option<Pose> {
+        let laser = self.laser.unwrap_or_default();
+        let belief = self.pose.filter(|_| !laser.contradicts())?;
+        let differs =
+            |it: &Pose| it.distance_to(belief).max(it.turn_to(belief).abs()) > LaserFix::ACCURACY;
+        Some(laser.confirmed().filter(differs).unwrap_or(belief))
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -72,6 +87,14 @@ pub struct Observation {
     pub route_m: Option<f64>,
     /// Present only once the command has ended and the body stands still.
     pub rest: Option<Rest>,
+    /// Of a move or a turn: the match where the robot stood before it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub match_at_start: Option<ScanMatch>,
+    /// The match that decides where the robot rests. `None` for a robot with no laser.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub match_at_rest: Option<ScanMatch>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_stretch: Option<LastStretch>,
     /// Someone else's command replaced ours, so the body's rest is not ours to wait for.
     pub handed_over: bool,
     /// After a rehearsal, the answer of the robot's own planner.
@@ -81,6 +104,13 @@ pub struct Observation {
     /// Taken after the command ended, with the body at rest.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub readings: BTreeMap<String, Reading>,
+}
+
+impl Observation {
+    /// Where the laser confirmed that a move or a turn began.
+    pub fn confirmed_start(&self) -> Option<Pose> {
+        self.match_at_start.as_ref().filter(|found| !found.is_rough)?.fix.confirmed()
+    }
 }
 
 /// By default a null would be read as absent.

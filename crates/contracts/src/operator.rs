@@ -34,6 +34,12 @@ pub enum Order {
         body_id: String,
         pose: Pose,
     },
+    /// Gives a lost robot the pose that its laser found, which is the one the operator was shown.
+    /// Unlike `SetPose`, it leaves the approvals in force.
+    AcceptPose {
+        body_id: String,
+        pose: Pose,
+    },
 }
 
 /// A standing approval. Each action under it still gets its own permit.

@@ -1,8 +1,8 @@
 //! The ExecutionReceipt: exactly one for every envelope, refusals included.
 
 use crate::{
-    ArmRehearsal, Breach, Caller, Claim, Code, Command, Evidence, Mode, PlannedPath, Pose,
-    StopReport, Timestamp, Travel, Uncertainty,
+    ArmRehearsal, Breach, Caller, Claim, Code, Command, Evidence, LaserFix, LastStretch, Mode,
+    PlannedPath, Pose, StopReport, Timestamp, Travel, Uncertainty,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -53,6 +53,9 @@ pub struct Receipt {
     pub planned: Option<PlannedPath>,
     pub claim: Option<Claim>,
     pub stop: Option<StopReport>,
+    /// Present if the command left the robot short, by the laser, of where it should be.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_stretch: Option<LastStretch>,
     /// `None` for a pack's own command, which has no target to measure from.
     pub verification: Option<Verification>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -65,6 +68,28 @@ pub struct Receipt {
 }
 
 impl Receipt {
+    /// A base was found to have done as asked, and no laser bears that out.
+    pub fn rests_on_own_word(&self) -> bool {
+        use Command::{Move, Navigate, Turn};
+        let is_unconfirmed = |it: &Verification| it.laser.and_then(LaserFix::confirmed).is_none();
+        self.final_state.is_success()
+            && self.execution_mode != Mode::Fixture
+            && matches!(self.command, Some(Navigate { .. } | Move { .. } | Turn { .. }))
+            && self.verification.as_ref().is_some_and(is_unconfirmed)
+    }
+
+    /// Nav2 gave up, and the robot was found within the tolerance all the same.
+    pub fn arrived_despite_abort(&self) -> bool {
+        let outcome = self.claim.as_ref().map(|claim| claim.outcome);
+        self.final_state.is_success() && outcome == Some(crate::ClaimedOutcome::Aborted)
+    }
+
+    /// The laser's word on where the base came to rest, whatever the command was.
+    pub fn laser(&self) -> Option<LaserFix> {
+        let of_target = self.verification.as_ref().and_then(|measured| measured.laser);
+        of_target.or(self.evidence.as_ref().and_then(|evidence| evidence.laser))
+    }
+
     /// The driver claimed success, and an acceptance rule failed. Such codes are the pack's own.
     pub fn missed_its_target(&self) -> bool {
         let is_built_in = |code: &Code| crate::code::ALL.iter().any(|(known, _)| known == code);
@@ -172,6 +197,11 @@ pub struct Verification {
     pub source: String,
     pub age_ms: u64,
     pub uncertainty: Option<Uncertainty>,
+    /// The laser's word on `pose`, or null for a robot with no laser. Where it has a pose of its
+    /// own, the errors are measured from that. A move or a turn needs its start confirmed too.
+    #[serde(default)]
+    pub laser: Option<LaserFix>,
+    /// By odometry.
     pub travel: Travel,
     pub start_pose: Option<Pose>,
     /// From before standstill, so it proves nothing alone.

@@ -3,7 +3,7 @@
 use crate::executor::{Executor, Robot, Step};
 use crate::millis;
 use crate::odometry::Odometry;
-use contracts::{Claim, ClaimedOutcome, Drive, Moment, Observation, Problem, Travel, code};
+use contracts::{Claim, ClaimedOutcome, Drive, Moment, Observation, Pose, Problem, Travel, code};
 use serde_json::{Value, json};
 use std::time::Duration;
 
@@ -40,6 +40,20 @@ impl Profile {
         let approach_s = (self.top_speed / self.precision).max(1.0).ln() / APPROACH_GAIN;
         self.amount.abs() / self.top_speed + ramps_s + approach_s
     }
+}
+
+/// How far a round body can go before it touches an echo: ahead, or back for a negative `sign`.
+pub(crate) fn free_run_m(echoes: &[Pose], from: Pose, sign: f64, radius_m: f64) -> f64 {
+    let gaps = echoes.iter().filter_map(|&point| {
+        let seen = from.relative(point);
+        let (ahead_m, chord) = (seen.x * sign.signum(), radius_m.powi(2) - seen.y.powi(2));
+        (ahead_m > 0.0 && chord > 0.0).then(|| ahead_m - chord.sqrt())
+    });
+    gaps.fold(f64::INFINITY, f64::min)
+}
+
+pub(crate) fn obstacle_after(gap_m: f64) -> Problem {
+    code::OBSTACLE_AHEAD.because(format!("The laser saw an obstacle {:.2} m away.", gap_m.max(0.0)))
 }
 
 pub(crate) struct BaseMotion {
@@ -102,19 +116,10 @@ impl BaseMotion {
         if now >= *heard + SCAN_WITHIN {
             return Some(code::OBSTACLE_AHEAD.because("The laser scan stopped arriving."));
         }
-        let gaps = points.iter().filter_map(|&point| {
-            let seen = odometry.latest.odometry.relative(point);
-            let (ahead_m, chord) =
-                (seen.x * remaining.signum(), robot.radius_m.powi(2) - seen.y.powi(2));
-            (ahead_m > 0.0 && chord > 0.0).then(|| ahead_m - chord.sqrt())
-        });
-        let gap_m = gaps.fold(f64::INFINITY, f64::min);
+        let gap_m = free_run_m(points, odometry.latest.odometry, remaining, robot.radius_m);
         let speed = self.speed.abs();
         let stopping_m = speed * REACTION_S + speed.powi(2) / (2.0 * self.drive.accel_mps2);
-        (gap_m < remaining.abs().min(stopping_m + OBSTACLE_MARGIN_M)).then(|| {
-            code::OBSTACLE_AHEAD
-                .because(format!("The laser saw an obstacle {:.2} m away.", gap_m.max(0.0)))
-        })
+        (gap_m < remaining.abs().min(stopping_m + OBSTACLE_MARGIN_M)).then(|| obstacle_after(gap_m))
     }
 
     /// By the robot's stamps, but never within a second of ours: a fast simulation can pass a
@@ -201,9 +206,5 @@ impl Executor for BaseMotion {
 
     fn is_superseded(&self, robot: &Robot) -> bool {
         robot.goal_active()
-    }
-
-    fn needs_map_pose(&self) -> bool {
-        false
     }
 }

@@ -155,8 +155,4 @@ impl Executor for Declared {
     fn ends_with_standstill(&self) -> bool {
         self.speed.is_some()
     }
-
-    fn needs_map_pose(&self) -> bool {
-        false
-    }
 }

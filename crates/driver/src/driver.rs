@@ -10,7 +10,7 @@ use crate::run::Run;
 use crate::senses::{POSE_WITH_COVARIANCE, STRING};
 use crate::stops::DeclaredStops;
 use crate::{Lane, Output, Wiring, millis, stamped};
-use contracts::{ClaimedOutcome, Condition, Moment, Observation, Pose, Problem, code};
+use contracts::{ClaimedOutcome, Condition, Moment, Observation, Pose, Problem, ScanMatch, code};
 use gate::{Body, Instruction, Permit};
 use rosbridge::{Incoming, msg};
 use serde_json::json;
@@ -28,7 +28,7 @@ pub struct Driver {
     brake: Brake,
     heartbeat: Heartbeat,
     wants_map: bool,
-    /// A permit that waits for its rehearsal, or for cancels that could hit its goal.
+    /// A permit that waits for its rehearsal, for the laser, or for cancels that could hit its goal.
     held: Option<(Box<Permit>, Option<Rehearsal>)>,
     run: Option<Run>,
     last_stop: Option<Moment>,
@@ -122,7 +122,7 @@ impl Driver {
             }
             (Lane::Goal, frame) => match (&mut self.run, &mut self.held) {
                 (Some(run), _) => run.executor.hear(frame, &mut run.seen, now),
-                (_, Some((_, Some(rehearsal)))) => rehearsal.hear(frame),
+                (_, Some((_, Some(rehearsal)))) => rehearsal.hear(frame, &mut robot.wire),
                 _ => {}
             },
             (Lane::Probe, Incoming::ServiceResponse { id, answer }) => {
@@ -143,6 +143,17 @@ impl Driver {
         self.tick(now);
     }
 
+    /// The answer to an [`Output::Match`].
+    pub fn matched(&mut self, found: ScanMatch, now: Moment) {
+        self.robot.senses.laser.answered(found);
+        self.tick(now);
+    }
+
+    /// Whether the laser is about to say something of where the body stands.
+    pub fn awaits_laser(&self, now: Moment) -> bool {
+        self.robot.awaits_laser(now)
+    }
+
     pub fn carry_out(&mut self, instruction: Instruction, now: Moment) {
         match instruction {
             Instruction::Dispatch(permit) => self.hold(permit, now),
@@ -161,8 +172,10 @@ impl Driver {
             let busy = code::BODY_BUSY.because("The body's last action has not ended.");
             return self.report_unsent(permit.action_id(), busy, now);
         }
-        let rehearsal =
-            permit.rehearsal().map(|goal| Rehearsal::start(self.next_id(), goal, &mut self.robot));
+        let rehearsal = permit.rehearsal().map(|goal| {
+            let is_stale = permit.may_send() && std::mem::take(&mut self.robot.senses.has_jumped);
+            Rehearsal::start(self.next_id(), goal, is_stale, &mut self.robot)
+        });
         self.held = Some((permit, rehearsal));
     }
 
@@ -190,6 +203,7 @@ impl Driver {
     }
 
     pub fn set_pose(&mut self, pose: Pose) {
+        self.robot.senses.note_told(pose);
         let Robot { wire, names, .. } = &mut self.robot;
         let msg::PoseStamped { header, pose } = stamped(&names.map_frame, pose);
         // A person places a robot to about 0.15 m and 0.1 rad.
@@ -231,6 +245,8 @@ impl Driver {
         // Again, so that a fault found just now is acted on just now.
         self.brake.advance(&mut self.robot, now);
         self.keep_link(now);
+        let question = self.robot.senses.ask_laser(self.run.is_none() && self.held.is_none(), now);
+        self.robot.wire.outputs.extend(question);
         self.report_condition(false, now);
     }
 
@@ -252,9 +268,10 @@ impl Driver {
             return self.drop_held(silent, now);
         }
         let is_clear = self.robot.stops.is_clear_for(permit.capability_id(), &self.robot.wire);
-        if unanswered
-            || ((self.brake.has_cancels_in_flight() || !is_clear) && now < permit.expires())
-        {
+        // No motion begins while the laser doubts where it would begin.
+        let is_in_doubt = permit.moves_base() && self.robot.awaits_laser(now);
+        let waits = self.brake.has_cancels_in_flight() || !is_clear || is_in_doubt;
+        if unanswered || (waits && now < permit.expires()) {
             return;
         }
         if let Some((permit, rehearsal)) = self.held.take() {
@@ -294,7 +311,7 @@ impl Driver {
         self.beat(now);
         let echo = json!({"action_id": action_id, "command": clearance.command});
         self.run = Some(Run::start(
-            (action_id, deadline, clearance.task),
+            (action_id, deadline, clearance),
             executor,
             seen,
             start,
@@ -326,7 +343,7 @@ impl Driver {
         } else if run.seen.claim.is_none() && !run.seen.handed_over {
             self.robot.wire.replace(Lane::Goal);
         }
-        if run.executor.needs_map_pose() && !run.seen.acknowledged && run.seen.claim.is_none() {
+        if run.is_trip() && !run.seen.acknowledged && run.seen.claim.is_none() {
             self.stray_until = now + STRAY_GOAL_WATCH;
         }
         let outcome = run.seen.claim.as_ref().map(|claim| claim.outcome);
@@ -361,7 +378,10 @@ impl Driver {
     fn report_condition(&mut self, at_once: bool, now: Moment) {
         let (condition, (last, at)) = (self.condition(now), &self.reported);
         let (pose, readings) = (condition.pose.and(last.pose), last.readings.clone());
-        let only_moved = Condition { pose, readings, ..condition.clone() } == *last
+        let verdict = |of: &Condition| of.laser.map(|fix| fix.verdict);
+        let only_moved = Condition { pose, readings, laser: last.laser, ..condition.clone() }
+            == *last
+            && verdict(&condition) == verdict(last)
             && condition.pose.is_some() == last.pose.is_some();
         if condition != *last && (at_once || !only_moved || now >= *at + POSE_GAP) {
             self.reported = (condition.clone(), now);

@@ -48,8 +48,6 @@ pub(crate) trait Executor: Send {
     fn ends_with_standstill(&self) -> bool {
         true
     }
-
-    fn needs_map_pose(&self) -> bool;
 }
 
 pub(crate) enum Step {
@@ -132,12 +130,22 @@ impl Robot {
         self.senses.odometry(now).is_some_and(|it| !it.at_rest()) && !self.senses.goal_active()
     }
 
+    /// Whether the laser is about to say something of where the body stands.
+    pub fn awaits_laser(&self, now: Moment) -> bool {
+        let at_rest = self.senses.odometry(now).filter(|body| body.at_rest());
+        let laser = &self.senses.laser;
+        at_rest.is_some_and(|body| {
+            laser.can_answer(body, now) && laser.match_at_rest(body, f64::MIN).is_none()
+        })
+    }
+
     /// As if none of our actions ran and no stop were under way.
     pub fn condition(&self, now: Moment) -> Condition {
         Condition {
             link_up: self.link_up(now),
             pose: self.senses.on_map(&self.names, now).map(|found| found.pose()),
             uncertainty: self.senses.uncertainty,
+            laser: self.senses.odometry(now).and_then(|body| self.senses.laser.fix(body, now)),
             at_rest: self.senses.odometry(now).is_some_and(Odometry::at_rest),
             stopping: false,
             sim_clock: self.senses.sim_clock(now),

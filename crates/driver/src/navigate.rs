@@ -237,8 +237,4 @@ impl Executor for Navigation {
             cause
         }
     }
-
-    fn needs_map_pose(&self) -> bool {
-        true
-    }
 }

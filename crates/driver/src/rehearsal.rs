@@ -2,32 +2,42 @@
 
 use crate::executor::Robot;
 use crate::navigate::read_claim;
+use crate::wire::Wire;
 use crate::{Lane, nav2_errors, planar, stamped};
 use contracts::{ClaimedOutcome, PlannedPath, Pose, Problem, code};
 use rosbridge::{ActionResult, Incoming, msg, op};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 pub(crate) struct Rehearsal {
     id: String,
+    /// The question, while it waits for the costmap to be cleared.
+    unsent: Option<Value>,
     pub route: Option<Result<Vec<Pose>, Problem>>,
 }
 
 impl Rehearsal {
-    pub fn start(id: String, goal: Pose, robot: &mut Robot) -> Self {
+    /// A robot that was lost has marked what it saw in the wrong places. Nav2's own tree clears
+    /// such a stale costmap when planning fails, but a bare question to the planner does not.
+    pub fn start(id: String, goal: Pose, is_stale: bool, robot: &mut Robot) -> Self {
         let (names, action_type) = (&robot.names, "nav2_msgs/action/ComputePathToPose");
         let goal = json!({"goal": stamped(&names.map_frame, goal)});
-        robot
-            .wire
-            .send(Lane::Goal, &op::send_action_goal(&id, &names.planner_action, action_type, goal));
-        Self { id, route: None }
+        let question = op::send_action_goal(&id, &names.planner_action, action_type, goal);
+        let clear = || op::call_service(&id, &names.clear_costmap_service, json!({}));
+        let (first, unsent) = if is_stale { (clear(), Some(question)) } else { (question, None) };
+        robot.wire.send(Lane::Goal, &first);
+        Self { id, unsent, route: None }
     }
 
-    pub fn hear(&mut self, frame: Incoming) {
-        if let Incoming::Result { id, result } = frame
-            && id == self.id
-        {
-            self.route.get_or_insert_with(|| read_route(&result));
+    pub fn hear(&mut self, frame: Incoming, wire: &mut Wire) {
+        match frame {
+            Incoming::Result { id, result } if id == self.id => {
+                self.route.get_or_insert_with(|| read_route(&result));
+            }
+            Incoming::ServiceResponse { id, .. } if id == self.id => {
+                self.unsent.take().map(|question| wire.send(Lane::Goal, &question));
+            }
+            _ => {}
         }
     }
 }

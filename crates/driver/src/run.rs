@@ -1,11 +1,13 @@
-//! One action on the robot, whatever its executor: going, then settling, then the report.
+//! One action on the robot, whatever its executor: going, then settling, then perhaps a last
+//! stretch, then the report.
 
 use crate::brake::Brake;
 use crate::executor::{Executor, Robot, Step};
 use crate::odometry::{Odometry, REST_S};
+use crate::stretch::Stretch;
 use crate::{Lane, Output, millis, readings};
-use contracts::{Moment, Observation, Problem, Rest, StopReport, code};
-use gate::Task;
+use contracts::{Command, Moment, Observation, Problem, Rest, StopReport, code};
+use gate::{Clearance, Task};
 use std::time::Duration;
 
 /// A robot still moving this long after its command ended is stopped.
@@ -13,6 +15,8 @@ pub(crate) const COAST: Duration = millis(2500);
 /// With the silence that shows a dead link, this ends an action within 10 s.
 pub(crate) const SETTLE_WITHIN: Duration = millis(6500);
 pub(crate) const FRESH: Duration = millis(900);
+/// How long a body at rest waits for the laser to make up its mind.
+const LASER_WITHIN: Duration = millis(2400);
 const SAMPLE_GAP_S: f64 = 0.05;
 const PROGRESS_GAP: Duration = millis(100);
 
@@ -20,7 +24,12 @@ pub(crate) struct Run {
     pub action_id: String,
     pub seen: Observation,
     pub executor: Box<dyn Executor>,
+    command: Command,
     task: Task,
+    stretch: Option<Stretch>,
+    /// What the last stretch's present leg has shown. It must not pass for the command's claim.
+    leg: Option<Observation>,
+    laser_until: Option<Moment>,
     start: Odometry,
     started: Moment,
     deadline: Moment,
@@ -38,20 +47,28 @@ pub(crate) struct Run {
 
 impl Run {
     pub fn start(
-        (action_id, deadline, task): (String, Moment, Task),
+        (action_id, deadline, clearance): (String, Moment, Clearance),
         mut executor: Box<dyn Executor>,
-        seen: Observation,
+        mut seen: Observation,
         start: Odometry,
         robot: &mut Robot,
         now: Moment,
     ) -> Self {
+        let Clearance { command, task, approach, .. } = clearance;
+        if matches!(command, Command::Move { .. } | Command::Turn { .. }) {
+            seen.match_at_start = robot.senses.laser.match_at_rest(&start, f64::MIN).cloned();
+        }
         robot.stops.set_running(task.call.as_ref().map(|_| task.capability_id.clone()));
         executor.start(robot, now);
         Self {
             action_id,
             seen,
             executor,
+            command,
             task,
+            stretch: approach.map(Stretch::new),
+            leg: None,
+            laser_until: None,
             resting_since: None,
             observing_until: None,
             start,
@@ -64,6 +81,10 @@ impl Run {
             sampled_s: f64::MIN,
             progress_due: now,
         }
+    }
+
+    pub fn is_trip(&self) -> bool {
+        matches!(self.command, Command::Navigate { .. })
     }
 
     pub fn interrupt(&mut self, cause: Problem, brake: &mut Brake, now: Moment) {
@@ -87,8 +108,11 @@ impl Run {
             brake.engage();
         }
         self.seen.rest = self.rest(robot, brake, now);
-        if self.is_observing(robot, now) {
+        if self.is_observing(robot, now) || self.awaits_laser(robot, now) {
             self.settling_since = Some(now);
+            return false;
+        }
+        if self.begins_leg(robot, brake, now) {
             return false;
         }
         let over =
@@ -123,6 +147,38 @@ impl Run {
         now < until
     }
 
+    /// Takes the laser's word on the resting pose. True while there is reason to wait for it.
+    fn awaits_laser(&mut self, robot: &Robot, now: Moment) -> bool {
+        let laser = &robot.senses.laser;
+        let is_witness = self.command.moves_base() && laser.was_ever_heard();
+        let body = robot.senses.odometry(now).filter(|_| is_witness && self.seen.rest.is_some());
+        self.seen.match_at_rest = None;
+        let (Some(body), Some(after_s)) = (body, self.rest_after_s) else { return false };
+        let decided = laser.match_at_rest(body, after_s).cloned();
+        let until = *self.laser_until.get_or_insert(now + LASER_WITHIN);
+        if decided.is_none() && laser.can_answer(body, now) && now < until {
+            return true;
+        }
+        self.seen.match_at_rest = Some(decided.unwrap_or_else(|| laser.at_worst()));
+        false
+    }
+
+    /// Sets off on a leg of the last stretch, if the command ran to its end and left one to do.
+    fn begins_leg(&mut self, robot: &mut Robot, brake: &mut Brake, now: Moment) -> bool {
+        let may_go_on = self.seen.rest.is_some() && self.seen.interruption.is_none();
+        let body = robot.senses.odometry(now).copied().filter(|_| may_go_on);
+        let next = |(stretch, body): (&mut Stretch, _)| stretch.next(&mut self.seen, robot, body);
+        let Some(leg) = self.stretch.as_mut().zip(body).and_then(next) else { return false };
+        brake.release();
+        self.executor = Box::new(leg);
+        self.executor.start(robot, now);
+        self.leg = Some(Observation::default());
+        (self.seen.rest, self.seen.match_at_rest) = (None, None);
+        (self.settling_since, self.rest_after_s) = (None, None);
+        (self.resting_since, self.observing_until, self.laser_until) = (None, None, None);
+        true
+    }
+
     fn go(&mut self, robot: &mut Robot, brake: &mut Brake, now: Moment) {
         let step = if !robot.link_up(now) {
             Step::Fault(code::LINK_LOST.because("The link to the robot broke or went silent."))
@@ -132,7 +188,7 @@ impl Run {
             let message = "The deadman missed rosclawd's heartbeat, and stopped the robot.";
             Step::Fault(code::DEADMAN_TRIPPED.because(message))
         } else {
-            self.executor.step(robot, &mut self.seen, now)
+            self.step(robot, brake, now)
         };
         match step {
             Step::Going { remaining: Some(remaining) } if now >= self.progress_due => {
@@ -143,6 +199,22 @@ impl Run {
             Step::Going { .. } => {}
             Step::Ended => self.settling_since = Some(now),
             Step::Fault(cause) => self.interrupt(cause, brake, now),
+        }
+    }
+
+    /// A leg that fails ends the last stretch and not the action, which may be close enough.
+    fn step(&mut self, robot: &mut Robot, brake: &mut Brake, now: Moment) -> Step {
+        let Some((leg, record)) = self.leg.as_mut().zip(self.seen.last_stretch.as_mut()) else {
+            return self.executor.step(robot, &mut self.seen, now);
+        };
+        match self.executor.step(robot, leg, now) {
+            Step::Going { .. } => Step::Going { remaining: None },
+            Step::Ended => Step::Ended,
+            Step::Fault(cause) => {
+                record.cut_short.get_or_insert(cause);
+                brake.engage();
+                Step::Ended
+            }
         }
     }
 
@@ -171,9 +243,9 @@ impl Run {
         let is_fresh = |received: Moment| now.saturating_sub(received) < FRESH;
         let on_map = robot.senses.on_map(&robot.names, now);
         let on_map = on_map.filter(|found| found.stamp_s >= after_s && is_fresh(found.received));
-        let placed = on_map.is_some() || !self.executor.needs_map_pose();
+        let placed = on_map.is_some() || !self.is_trip();
         let received = on_map.map_or(odometry.received, |found| found.received);
-        let source = if self.executor.needs_map_pose() { "tf" } else { "odometry" };
+        let source = if self.is_trip() { "tf" } else { "odometry" };
         let settled = odometry.at_rest_after(after_s) && is_fresh(received) && robot.link_up(now);
         (settled && placed && !brake.doubts_controller()).then(|| Rest {
             pose: on_map.and(odometry.latest.pose),

@@ -1,10 +1,11 @@
 //! What the robot's topics say. Forgotten whenever their connection is.
 
-use crate::odometry::Odometry;
+use crate::laser::{Echoes, Laser, Scan};
+use crate::odometry::{History, Odometry};
 use crate::tf::{Lookup, Tree};
 use crate::{Output, Wiring, millis, speed_limit::SpeedLimit};
 use contracts::{Moment, Pose, Sample, Uncertainty};
-use glam::DVec3;
+use glam::{DAffine3, DQuat, DVec3};
 use rosbridge::{Payload, msg, op};
 use serde::Deserialize;
 use serde_json::Value;
@@ -17,6 +18,8 @@ const STALE: Duration = millis(3000);
 /// A latched command from long ago arrives right after subscribing, and must not be obeyed.
 const LATCHED_WITHIN: Duration = millis(1000);
 const ASK_AGAIN_AFTER: Duration = millis(10_000);
+/// A spinning laser bends its scan by as much as the body turns meanwhile. More is not matched.
+const MOST_BEND_RAD: f64 = 0.08;
 pub(crate) const STRING: &str = "std_msgs/msg/String";
 pub(crate) const POSE_WITH_COVARIANCE: &str = "geometry_msgs/msg/PoseWithCovarianceStamped";
 
@@ -29,6 +32,11 @@ pub(crate) struct Senses {
     has_map: bool,
     pub tree: Tree,
     odometry: Option<Odometry>,
+    history: History,
+    /// The localiser has jumped, and what Nav2 marked on its costmap before lies in the wrong place.
+    pub has_jumped: bool,
+    pub laser: Laser,
+    last_scan_stamp_s: f64,
     clock_heard: Option<Moment>,
     pub uncertainty: Option<Uncertainty>,
     /// The navigator's goals, old ones too, and whether each is active.
@@ -46,7 +54,7 @@ struct Deadman {
     others_limit: Option<crate::speed_limit::Reported>,
 }
 
-fn is_fresh(heard: Moment, now: Moment, limit: Duration) -> bool {
+pub(crate) fn is_fresh(heard: Moment, now: Moment, limit: Duration) -> bool {
     now.saturating_sub(heard) < limit
 }
 
@@ -163,6 +171,11 @@ impl Senses {
         if is_new && base.stamp_s.is_finite() {
             let pose = self.on_map(names, now).map(|found| found.pose());
             let sample = Sample { stamp_s: base.stamp_s, odometry: base.pose(), pose };
+            if let Some(known) = self.odometry.filter(|known| known.jumps_to(sample)) {
+                self.has_jumped = true;
+                self.laser.belief_jumped(known.at_rest());
+            }
+            self.history.push(sample);
             let first = Odometry::first(sample, now);
             self.odometry = Some(self.odometry.map_or(first, |known| known.then(sample, now)));
         }
@@ -181,15 +194,59 @@ impl Senses {
         now: Moment,
     ) -> Option<Vec<[f64; 2]>> {
         let laser = self.tree.lookup(&names.odom_frame, &scan.header.frame_id)?.transform;
-        let echoes = scan.ranges.iter().enumerate().filter_map(|(index, range)| {
-            let range = range.filter(|range| (scan.range_min..scan.range_max).contains(range))?;
-            let (sin, cos) = (scan.angle_min + index as f64 * scan.angle_increment).sin_cos();
-            let point = laser.transform_point3(DVec3::new(range * cos, range * sin, 0.0));
-            Some(Pose::new(point.x, point.y, 0.0))
-        });
-        let (_, points) = self.obstacles.insert((now, echoes.collect()));
-        let odom = self.tree.lookup(&names.map_frame, &names.odom_frame)?.pose();
-        Some(points.iter().map(|&point| odom.compose(point)).map(|it| [it.x, it.y]).collect())
+        let (body, stamp_s) = (self.odometry?, scan.header.stamp.seconds());
+        // A frame that comes late or twice shows where the body was.
+        if stamp_s < self.last_scan_stamp_s && self.laser.is_alive(now) {
+            return None;
+        }
+        self.last_scan_stamp_s = stamp_s;
+        let Pose { x, y, yaw } = body.latest.odometry;
+        let base =
+            DAffine3::from_rotation_translation(DQuat::from_rotation_z(yaw), DVec3::new(x, y, 0.0));
+        let echoes = Echoes::read(scan, base.inverse() * laser);
+        let taken = self.when_taken(scan, &body);
+        let from = taken.map_or(body.latest.odometry, |(_, from)| from);
+        let points = Vec::from_iter(echoes.points.iter().map(|&point| from.compose(point)));
+        let on_map =
+            self.tree.lookup(&names.map_frame, &names.odom_frame).map(|odom| odom.pose()).map(
+                |odom| {
+                    points.iter().map(|&point| odom.compose(point)).map(|it| [it.x, it.y]).collect()
+                },
+            );
+        self.obstacles = Some((now, points));
+        if names.has_laser {
+            let ways = echoes.ways;
+            let scan = taken.map(|(stamp_s, odometry)| Scan { echoes, stamp_s, odometry });
+            self.laser.hear(ways, scan, now);
+        }
+        on_map
+    }
+
+    /// The stamp of a scan, and the odometry halfway through it. `None` for one that is bent, or
+    /// that cannot be placed. A laser with a clock of its own is placed only at rest.
+    fn when_taken(&self, scan: &msg::LaserScan, body: &Odometry) -> Option<(f64, Pose)> {
+        let stamp_s = scan.header.stamp.seconds();
+        let end_s = stamp_s + scan.time_increment.unwrap_or(0.0).abs() * scan.ranges.len() as f64;
+        match [stamp_s, (stamp_s + end_s) / 2.0, end_s].map(|stamp_s| self.history.at(stamp_s)) {
+            [Some(start), Some(middle), Some(end)] => {
+                (start.turn_to(end).abs() <= MOST_BEND_RAD).then_some((stamp_s, middle))
+            }
+            _ => body.at_rest().then_some((body.latest.stamp_s, body.latest.odometry)),
+        }
+    }
+
+    /// An operator who tells the robot what it believes already causes no jump, and has the
+    /// laser start afresh all the same.
+    pub fn note_told(&mut self, pose: Pose) {
+        let told = |body: &Odometry| Sample { pose: Some(pose), ..body.latest };
+        if self.odometry.is_some_and(|body| !body.jumps_to(told(&body))) {
+            self.laser.belief_jumped(true);
+        }
+    }
+
+    /// The next question for the matcher, if one is due.
+    pub fn ask_laser(&mut self, is_idle: bool, now: Moment) -> Option<Output> {
+        self.laser.ask(self.odometry.as_ref()?, is_idle, now).map(Output::Match)
     }
 
     pub fn odometry(&self, now: Moment) -> Option<&Odometry> {

@@ -1,9 +1,9 @@
 //! The driver's connections, and all that it asks of its shell.
 
-use contracts::{Condition, Observation, Sample};
+use contracts::{Condition, Observation, Sample, Scans};
 use rosbridge::op;
 use serde_json::Value;
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
 /// A running goal or a call to a dead server can block a connection, so each job has its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,6 +54,8 @@ pub enum Output {
     Emergency(String),
     /// A `nav_msgs/OccupancyGrid`, left as text because parsing one would delay a stop.
     Map(String),
+    /// Match these to the map, off this thread, and pass the answer to [`crate::Driver::matched`].
+    Match(Arc<Scans>),
     Path(Vec<[f64; 2]>),
     Scan(Vec<[f64; 2]>),
     Heard(String),

@@ -80,6 +80,7 @@ wiring! {
     plan_topic = "plan",
     covariance_topic = "amcl_pose",
     initial_pose_topic = "initialpose",
+    clear_costmap_service = "global_costmap/clear_entirely_global_costmap",
     speed_limit_topic = "speed_limit",
     emergency_stop_topic = "emergency_stop",
     heartbeat_topic = "rosclaw/heartbeat",

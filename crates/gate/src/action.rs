@@ -4,7 +4,7 @@ use crate::{Gate, Recording, check::Checked, journal::Then, receipt, retry::Retr
 use contracts::operator::Area;
 use contracts::{
     Authority, Event, FinalState, Mode, Moment, Now, Observation, Receipt, Release, Start,
-    Submission,
+    Submission, Uncertainty,
 };
 use std::sync::Arc;
 
@@ -43,6 +43,8 @@ pub(crate) struct Released {
     pub leaving: Option<String>,
     /// The speed that the executor was last told.
     pub speed_mps: Option<f64>,
+    /// The first sample of covariance that the robot could not be driven by, and when it came.
+    pub unsure: Option<(Option<Uncertainty>, Moment)>,
 }
 
 impl Action {
@@ -87,7 +89,8 @@ impl Gate {
         let pose = self.bodies.get(checked.body.id()).and_then(|state| state.condition.pose);
         let leaving = pose.and_then(|pose| checked.body.trespass(pose)).map(String::from);
         let (speed_mps, checked) = (checked.command.speed_mps(), checked.clone());
-        action.stage = Stage::Starting(Released { checked, release, area, leaving, speed_mps });
+        action.stage =
+            Stage::Starting(Released { checked, release, area, leaving, speed_mps, unsure: None });
         self.record(Event::Started(start), now);
         self.unwritten.then.push(Then::Dispatch(action_id.into()));
     }

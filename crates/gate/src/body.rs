@@ -107,7 +107,7 @@ impl Body {
 
     fn hashed(mut self) -> Self {
         let packs: Vec<_> = self.offers.values().map(|offer| offer.pack.digest()).collect();
-        let map = self.map.as_ref().map(|map| map.digest());
+        let map = self.map.as_ref().map(|map| map.id());
         self.snapshot_hash =
             canonical_hash(&(&self.spec, &self.readings, packs, map, self.zones.digest()));
         self

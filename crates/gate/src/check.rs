@@ -3,7 +3,9 @@
 
 use crate::body::{Body, Offer};
 use crate::firewall;
-use contracts::{Command, Drive, Envelope, Mode, Moment, Now, Pose, Problem, code, wrap_angle};
+use contracts::{
+    Command, Drive, Envelope, Measure, Mode, Moment, Now, Pose, Problem, code, wrap_angle,
+};
 use pack::{Acceptance, Call, Executor};
 use serde_json::Value;
 use site::Fit;
@@ -30,6 +32,14 @@ pub(crate) struct Checked {
     pub deadline: Moment,
     pub lease: Duration,
     _only_from_check: (),
+}
+
+impl Checked {
+    /// Infinite for a measure that no rule bounds.
+    pub fn tolerance(&self, measure: Measure) -> f64 {
+        let rule = self.acceptance.iter().find(|rule| rule.measure == measure);
+        rule.map_or(f64::INFINITY, |rule| rule.tolerance)
+    }
 }
 
 pub(crate) fn check(body: &Arc<Body>, envelope: &Envelope, now: Now) -> Result<Checked, Problem> {

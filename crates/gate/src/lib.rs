@@ -4,15 +4,18 @@
 //! commits each [`Batch`] and hands it back, and carries out each [`Effect`].
 //!
 //! One action, in reading order: `submit` → `check` → `ready` → `approval` → `journal` →
-//! `permit` → `verify` → `receipt`. `halt` can end it at any point.
+//! `permit` → `verify` → `receipt`. `halt` can end it at any point. `localised` holds from
+//! `ready` to `verify`, and `approach` bounds the last stretch.
 
 mod action;
+mod approach;
 mod approval;
 mod body;
 mod check;
 mod firewall;
 mod halt;
 mod journal;
+mod localised;
 mod operator;
 mod permit;
 mod ready;
@@ -24,8 +27,10 @@ mod verify;
 mod view;
 mod zones;
 
+pub use approach::{Approach, Sight};
 pub use body::{Body, BodySpec};
 pub use journal::Batch;
+pub use localised::check_belief;
 pub use permit::{Clearance, Permit, Task};
 pub use submit::{Admission, Recording, Request};
 
@@ -167,14 +172,14 @@ impl Gate {
         self.supervise(body_id, now);
     }
 
-    /// A changed map is a changed body: whatever was approved on the old one is void.
+    /// Another map makes another body: whatever was approved on the old one is void. A map that
+    /// has only been drawn on keeps its id, and voids nothing.
     pub fn set_map(&mut self, body_id: &str, map: Arc<site::Map>, now: Now) {
         let Some(state) = self.bodies.get_mut(body_id) else { return };
-        let body = state.body.with_map(map);
-        if body.snapshot_hash() != state.body.snapshot_hash() {
-            let changed = Event::BodyChanged(body.summary());
-            state.body = Arc::new(body);
-            self.record(changed, now);
+        let body = Arc::new(state.body.with_map(map));
+        let before = std::mem::replace(&mut state.body, body.clone());
+        if body.snapshot_hash() != before.snapshot_hash() {
+            self.record(Event::BodyChanged(body.summary()), now);
             self.void_approvals(body_id, &code::BODY_CHANGED.because("The map changed."), now);
         }
     }

@@ -4,14 +4,16 @@ use crate::Gate;
 use crate::action::Stage;
 use crate::approval::{MissionApproval, StandingApproval};
 use contracts::operator::{Grant, Order};
-use contracts::{Authority, Event, Now, Problem, code};
+use contracts::{Authority, Event, Now, Pose, Problem, code};
 use std::time::Duration;
 
 const MAX_GRANTS: usize = 256;
 const MAX_GRANT_MS: i64 = 7 * 24 * 3600 * 1000;
+/// How far two estimates of one pose may differ, in metres and in radians.
+const SAME_POSE: f64 = 0.1;
 
 impl Gate {
-    /// After `SetPose` is accepted, the shell publishes the pose.
+    /// After `SetPose` or `AcceptPose` is accepted, the shell publishes the pose.
     pub fn order(&mut self, operator: &str, order: &Order, now: Now) -> Result<(), Problem> {
         self.check_order(order, now)?;
         self.record(Event::Operator { operator: operator.into(), order: order.clone() }, now);
@@ -41,6 +43,8 @@ impl Gate {
                 let cause = code::BODY_CHANGED.because("The robot's pose was set.");
                 self.void_approvals(body_id, &cause, now);
             }
+            // The approvals were given for where the robot truly is, and that has not changed.
+            Order::AcceptPose { .. } => {}
         }
         Ok(())
     }
@@ -67,21 +71,35 @@ impl Gate {
                 Err(code::NOT_FOUND.because(format!("There is no standing approval {grant_id:?}.")))
             }
             Order::ClearEstop { body_id: Some(body_id) } => self.body_state(body_id).map(drop),
-            Order::SetPose { body_id, pose } => {
-                let state = self.body_state(body_id)?;
-                if state.action_id.is_some() {
-                    return Err(code::BODY_BUSY.because("Stop the body before setting its pose."));
-                }
-                if !state.condition.link_up {
-                    return Err(code::LINK_DOWN.because("The robot is not connected."));
-                }
-                if !state.body.require_map()?.contains(pose.x, pose.y) {
-                    return Err(code::BAD_REQUEST.because(format!("{pose} is off the map.")));
+            Order::SetPose { body_id, pose } => self.check_pose(body_id, *pose),
+            Order::AcceptPose { body_id, pose } => {
+                self.check_pose(body_id, *pose)?;
+                let laser = self.body_state(body_id)?.condition.laser;
+                let is_same = |found: Pose| {
+                    found.distance_to(*pose) <= SAME_POSE && found.turn_to(*pose).abs() <= SAME_POSE
+                };
+                if !laser.is_some_and(|fix| fix.contradicts() && fix.pose.is_some_and(is_same)) {
+                    let message = format!("The laser does not find a lost robot at {pose}.");
+                    return Err(code::BAD_REQUEST.because(message));
                 }
                 Ok(())
             }
             _ => Ok(()),
         }
+    }
+
+    fn check_pose(&self, body_id: &str, pose: Pose) -> Result<(), Problem> {
+        let state = self.body_state(body_id)?;
+        if state.action_id.is_some() {
+            return Err(code::BODY_BUSY.because("Stop the body before setting its pose."));
+        }
+        if !state.condition.link_up {
+            return Err(code::LINK_DOWN.because("The robot is not connected."));
+        }
+        if !state.body.require_map()?.contains(pose.x, pose.y) {
+            return Err(code::BAD_REQUEST.because(format!("{pose} is off the map.")));
+        }
+        Ok(())
     }
 
     fn pending_hash(&mut self, action_id: &str, now: Now) -> Result<&str, Problem> {

@@ -1,6 +1,6 @@
 //! The Permit: the only thing that makes an executor send.
 
-use crate::{check::Checked, firewall, ready};
+use crate::{Approach, check::Checked, firewall, ready};
 use contracts::{ArmRehearsal, Command, Condition, Mode, Moment, Pose, Problem, Submission, code};
 use pack::{Call, Check};
 use serde_json::Value;
@@ -21,7 +21,7 @@ pub struct Permit {
 }
 
 /// What a spent permit allows.
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 #[non_exhaustive]
 pub struct Clearance {
     pub command: Command,
@@ -30,6 +30,8 @@ pub struct Clearance {
     /// The speed to set off at, which a speed zone may have lowered.
     pub speed_mps: Option<f64>,
     pub task: Task,
+    /// What may be done if the command leaves the robot short of its target.
+    pub approach: Option<Approach>,
 }
 
 /// What the pack declares for the capability.
@@ -64,6 +66,16 @@ impl Permit {
 
     pub fn capability_id(&self) -> &str {
         &self.checked.offer.capability.id
+    }
+
+    /// Whether the command would drive or turn a base.
+    pub fn moves_base(&self) -> bool {
+        self.checked.command.moves_base()
+    }
+
+    /// False in SHADOW, where nothing on the robot may be changed.
+    pub fn may_send(&self) -> bool {
+        self.checked.mode.moves_body()
     }
 
     pub fn expires(&self) -> Moment {
@@ -127,6 +139,7 @@ impl Permit {
         if let Some((target, _)) = self.reach() {
             firewall::check_rehearsal(&self.checked, target, rehearsal)?;
         }
+        let approach = Approach::of(&self.checked);
         let Checked { command, mode, body, offer, arguments, call, .. } = self.checked;
         let capability = &offer.capability;
         let holds = |it: &Check| it.judge(live.readings.get(&it.reading), &arguments).is_ok();
@@ -139,7 +152,7 @@ impl Permit {
             observe_within: Duration::from_millis(capability.observe_within_ms),
         };
         let speed_mps = live.pose.and_then(|pose| body.speed_at(pose, command));
-        Ok(Clearance { command, may_send: mode.moves_body(), speed_mps, task })
+        Ok(Clearance { command, may_send: mode.moves_body(), speed_mps, task, approach })
     }
 }
 

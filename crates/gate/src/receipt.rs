@@ -49,6 +49,10 @@ fn judge(checked: &Checked, seen: &Observation, measured: Option<&Measured>) -> 
         {
             Verdict::Verified(accepted)
         }
+        // Nav2's "aborted" is only a claim, as its "succeeded" is.
+        (Some(cause), Ok(accepted)) if cause.error_code == code::NAV2_ABORTED => {
+            Verdict::Verified(accepted)
+        }
         (Some(cause), _) => Verdict::Unfinished(cause.clone()),
         (None, Err(miss)) if claims_success => {
             match miss.error_code == code::NOT_OBSERVED && !sent_nothing {
@@ -117,21 +121,43 @@ pub(crate) fn of_action(
     let verdict = judge(checked, seen, measured.as_ref());
     let observed = measured.as_ref().is_some_and(|it| !it.is_empty());
     let frame = seen.sent.clone().filter(|frame| !frame.is_null());
-    Receipt {
+    let mut receipt = Receipt {
         evidence_level: evidence_level(mode, seen, observed, &verdict),
         command: Some(checked.command),
-        map: map_digest(&checked.body, mode),
+        map: map_id(&checked.body, mode),
         release,
         sent: frame.clone().filter(|_| mode.moves_body()),
         would_send: frame.filter(|_| mode == Mode::Shadow),
         planned: seen.planned,
         claim: seen.claim.clone(),
         stop: seen.stop,
+        last_stretch: seen.last_stretch.clone(),
         evidence: measured.as_ref().and_then(Measured::evidence),
         verification: measured.and_then(|it| it.errors),
         rehearsal: seen.rehearsal.clone(),
         ..with_verdict(submission, verdict, now)
+    };
+    receipt.message += &grounds(&receipt);
+    receipt
+}
+
+/// What a reader of the verdict must also know, as further sentences.
+fn grounds(receipt: &Receipt) -> String {
+    let mut text = String::new();
+    let Some(measured) = &receipt.verification else { return text };
+    if receipt.arrived_despite_abort() {
+        text += " Nav2 gave up, but the robot was there already.";
     }
+    if receipt.rests_on_own_word() {
+        text += match measured.laser {
+            Some(_) => " The laser could not tell, so only the robot's own word supports this.",
+            None => " There was no laser scan, so only the robot's own word supports this.",
+        };
+    }
+    if let Some(cause) = receipt.last_stretch.as_ref().and_then(|it| it.cut_short.as_ref()) {
+        text += &format!(" It went no closer: {}", cause.message);
+    }
+    text
 }
 
 pub(crate) fn of_refusal(
@@ -141,12 +167,12 @@ pub(crate) fn of_refusal(
     cause: Problem,
     now: Now,
 ) -> Receipt {
-    let map = body.and_then(|body| map_digest(body, submission.envelope.execution_mode));
+    let map = body.and_then(|body| map_id(body, submission.envelope.execution_mode));
     Receipt { command, map, ..with_verdict(submission, Verdict::NotSent(cause), now) }
 }
 
-fn map_digest(body: &Body, mode: Mode) -> Option<String> {
-    body.map().filter(|_| mode.touches_body()).map(|map| map.digest().into())
+fn map_id(body: &Body, mode: Mode) -> Option<String> {
+    body.map().filter(|_| mode.touches_body()).map(|map| map.id().into())
 }
 
 pub(crate) fn of_orphan(orphan: &OpenAction, now: Now) -> Receipt {
@@ -224,6 +250,7 @@ fn with_verdict(submission: &Submission, verdict: Verdict, now: Now) -> Receipt 
         planned: None,
         claim: None,
         stop: None,
+        last_stretch: None,
         verification: None,
         evidence: None,
         rehearsal: None,

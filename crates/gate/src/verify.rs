@@ -1,9 +1,9 @@
 //! The verifier: measures what was observed against what was asked.
 
-use crate::{Recording, body::tolerances, check::Checked, firewall};
+use crate::{Recording, body::tolerances, check::Checked, firewall, localised};
 use contracts::{
-    Claim, ClaimedOutcome, Command, Evidence, Measure, Mode, Observation, Pose, Problem, Reading,
-    Rest, TOOL_READING, Travel, Verification, code,
+    Claim, ClaimedOutcome, Command, Evidence, LaserFix, Measure, Mode, Observation, Pose, Problem,
+    Reading, Rest, TOOL_READING, Travel, Verification, code, wrap_angle,
 };
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -20,6 +20,7 @@ pub(crate) struct Measured {
     /// Only the fresh ones.
     pub readings: BTreeMap<String, Reading>,
     pub pose: Option<Pose>,
+    pub laser: Option<LaserFix>,
 }
 
 impl Measured {
@@ -28,7 +29,8 @@ impl Measured {
     }
 
     pub fn evidence(&self) -> Option<Evidence> {
-        let evidence = Evidence { readings: self.readings.clone(), pose: self.pose };
+        let Self { readings, pose, laser, .. } = self;
+        let evidence = Evidence { readings: readings.clone(), pose: *pose, laser: *laser };
         (self.errors.is_none() || !self.readings.is_empty()).then_some(evidence)
     }
 }
@@ -38,10 +40,12 @@ pub(crate) fn measure(checked: &Checked, seen: &Observation) -> Option<Measured>
     let rest = seen.rest.as_ref().filter(|rest| rest.age_ms <= MAX_AGE_MS)?;
     let (mut readings, sources) = (seen.readings.clone(), checked.body.readings());
     readings.retain(|name, it| sources.get(name).is_some_and(|from| it.age_ms <= from.max_age_ms));
-    let Travel { forward_m, left_m, turned_rad } = rest.travel;
+    let (laser, travel) = by_laser(checked, rest, seen);
+    let Travel { forward_m, left_m, turned_rad } = travel;
     let (position_error_m, yaw_error_rad) = match checked.command {
         Command::Navigate { target, .. } => {
-            (rest.pose?.distance_to(target), rest.pose?.turn_to(target))
+            let pose = laser.and_then(|fix| fix.pose).or(rest.pose)?;
+            (pose.distance_to(target), pose.turn_to(target))
         }
         Command::Move { distance_m, .. } => ((forward_m - distance_m).hypot(left_m), turned_rad),
         // Not wrapped: a full circle is not no turn, and 270° left is not 90° right.
@@ -52,7 +56,7 @@ pub(crate) fn measure(checked: &Checked, seen: &Observation) -> Option<Measured>
             (firewall::distance_m(tool, target), 0.0)
         }
         Command::Perform { .. } => {
-            return Some(Measured { errors: None, readings, pose: rest.pose });
+            return Some(Measured { errors: None, readings, pose: rest.pose, laser });
         }
     };
     // The ledger could not hold a number that is not finite.
@@ -64,15 +68,37 @@ pub(crate) fn measure(checked: &Checked, seen: &Observation) -> Option<Measured>
         source: rest.source.clone(),
         age_ms: rest.age_ms,
         uncertainty: rest.uncertainty,
+        laser,
         travel: rest.travel,
         start_pose: seen.start_pose,
         last_feedback_pose: seen.last_feedback_pose,
         route_m: seen.route_m,
     })?;
-    Some(Measured { errors: Some(errors), readings, pose: rest.pose })
+    Some(Measured { errors: Some(errors), readings, pose: rest.pose, laser })
+}
+
+/// The laser's word on the result, and the travel: by the laser where it confirmed both ends,
+/// since odometry misses slip.
+fn by_laser(checked: &Checked, rest: &Rest, seen: &Observation) -> (Option<LaserFix>, Travel) {
+    let tolerance_m = checked.tolerance(Measure::PositionErrorM);
+    let laser = seen.match_at_rest.as_ref().map(|found| found.fix_within(tolerance_m));
+    let is_relative = matches!(checked.command, Command::Move { .. } | Command::Turn { .. });
+    let Some(end) = laser.and_then(LaserFix::confirmed).filter(|_| is_relative) else {
+        return (laser, rest.travel);
+    };
+    let Some(moved) = seen.confirmed_start().map(|start| start.relative(end)) else {
+        return (Some(LaserFix::default()), rest.travel);
+    };
+    // Two poses do not show whole circles, so those are odometry's.
+    let turned_rad = rest.travel.turned_rad + wrap_angle(moved.yaw - rest.travel.turned_rad);
+    (laser, Travel { forward_m: moved.x, left_m: moved.y, turned_rad })
 }
 
 pub(crate) fn accept(checked: &Checked, measured: &Measured) -> Result<Accepted, Problem> {
+    localised::check_laser(measured.laser)?;
+    if let (Command::Navigate { .. }, Some(at_rest)) = (checked.command, &measured.errors) {
+        localised::check_witnesses(&checked.offer.limits, at_rest.laser, at_rest.uncertainty)?;
+    }
     measured.errors.iter().try_for_each(|errors| check_errors(checked, errors))?;
     let misses = checked.offer.capability.expects.iter().filter_map(|check| {
         let value = measured.readings.get(&check.reading).map(|reading| &reading.value);

@@ -64,7 +64,8 @@ impl Gate {
             worker: body.worker().is_some(),
             map: body.map().map(|map| {
                 let site::Grid { width, height, resolution_m, origin, .. } = *map.grid();
-                MapInfo { digest: map.digest().into(), width, height, resolution_m, origin }
+                let (digest, revision) = (map.id().into(), map.digest().into());
+                MapInfo { digest, revision, width, height, resolution_m, origin }
             }),
             condition: state.condition.clone(),
             estop_latched: self.posture.latched.contains(body_id),

@@ -168,6 +168,9 @@ impl<'a> Call<'a> {
         let Pose { x, y, yaw } = place.pose;
         let mut arguments =
             json!({"target_pose": {"frame_id": "map", "x": x, "y": y, "yaw": wrap_angle(yaw)}});
+        if let Some(trips) = scene.offer(body, NAVIGATE) {
+            place.precision.add_to(&mut arguments, trips);
+        }
         if let Some(speed) = speed_mps {
             arguments["speed_mps"] = speed.into();
         }

@@ -44,7 +44,10 @@ pub fn activity(body: &BodyStatus) -> Option<String> {
 }
 
 fn describe(body: &BodyStatus) -> String {
-    let at = body.condition.pose.map_or("has no known pose".into(), |pose| format!("is at {pose}"));
+    let at = body
+        .condition
+        .best_pose()
+        .map_or("has no known pose".into(), |pose| format!("is at {pose}"));
     let readiness = match &body.not_ready {
         Some(problem) => format!("It is not ready: {problem}"),
         None => "It is ready.".into(),
@@ -133,7 +136,7 @@ fn draw(
     };
     let mut zones: Vec<_> = zones.iter().map(mark_zone).collect();
     zones.truncate(MAX_SHOWN);
-    let pose = body.condition.pose;
+    let pose = body.condition.best_pose();
     pose.into_iter().for_each(|pose| picture.mark_robot(pose, body.radius_m));
     let mut marks = Vec::new();
     for place in places.iter().filter(|place| !is_from_another_map(place, body)) {

@@ -181,7 +181,14 @@ mod tests {
         cells[2000 * 25 + 1500] = 100;
         let grid = site::Grid { width, height, resolution_m: 0.05, origin, cells };
         let png = site::Map::from_grid(grid).unwrap().to_png();
-        let map = MapInfo { digest: String::new(), width, height, resolution_m: 0.05, origin };
+        let map = MapInfo {
+            revision: String::new(),
+            digest: String::new(),
+            width,
+            height,
+            resolution_m: 0.05,
+            origin,
+        };
         let picture = Picture::of_map(&png, &map).unwrap();
 
         let wall = origin.compose(Pose::new(1500.5 * 0.05, 25.5 * 0.05, 0.0));

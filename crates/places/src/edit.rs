@@ -63,7 +63,7 @@ impl From<&BodyStatus> for Standpoint {
     fn from(body: &BodyStatus) -> Self {
         let condition = &body.condition;
         let moving = condition.link_up && !condition.at_rest;
-        let pose = condition.pose.filter(|_| condition.link_up && !moving);
+        let pose = condition.best_pose().filter(|_| condition.link_up && !moving);
         Self { map: body.map.clone(), pose, moving }
     }
 }
@@ -75,7 +75,7 @@ impl Standpoint {
             true => {
                 code::BODY_BUSY.because("the robot is moving; teach a place once it is at rest")
             }
-            false => code::NOT_LOCALISED.because("the robot reports no position on the map"),
+            false => code::NOT_LOCALISED.because("the robot does not know where it is on the map"),
         })?;
         let [x, y] = [pose.x, pose.y].map(|metres| (metres * 1000.0).round() / 1000.0 + 0.0);
         // Towards zero, so that half a turn stays within ±π.
@@ -140,7 +140,8 @@ impl Editor<'_> {
         }
         self.names.check(name, None)?;
         let (names, map) = (vec![name.to_owned()], self.robot.binding(self.places.default_map()));
-        let place = Place { id: self.names.claim(&names), names, pose, map };
+        let place =
+            Place { id: self.names.claim(&names), names, pose, map, precision: Default::default() };
         self.document.add(&place);
         Ok(place)
     }

@@ -1,5 +1,6 @@
 //! Named poses, as kept in `semantic-places.toml`.
 
+use crate::Precision;
 use contracts::Pose;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,8 @@ pub struct Place {
     pub pose: Pose,
     /// The digest of the map that the pose was set on, or "any".
     pub map: Option<String>,
+    #[serde(flatten)]
+    pub precision: Precision,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -46,6 +49,9 @@ struct Entry {
     #[serde(default)]
     yaw: f64,
     map: Option<String>,
+    tolerance_m: Option<f64>,
+    tolerance_rad: Option<f64>,
+    approach_m: Option<f64>,
 }
 
 impl Places {
@@ -110,7 +116,7 @@ impl Place {
 
     fn read(id: String, entry: toml::Value) -> Result<Self, SiteError> {
         let refuse = |problem: String| SiteError::Place { id: id.clone(), problem };
-        let Entry { names, x, y, yaw, map } =
+        let Entry { names, x, y, yaw, map, tolerance_m, tolerance_rad, approach_m } =
             entry.try_into().map_err(|error: toml::de::Error| {
                 refuse(error.to_string().trim().replace('\n', " "))
             })?;
@@ -119,11 +125,22 @@ impl Place {
         {
             return Err(refuse(format!("`{key}` is {value}, not a finite number")));
         }
+        let sizes = [
+            ("tolerance_m", tolerance_m),
+            ("tolerance_rad", tolerance_rad),
+            ("approach_m", approach_m),
+        ];
+        for (key, value) in sizes.into_iter().filter_map(|(key, value)| Some((key, value?))) {
+            if !(value > 0.0 && value.is_finite()) {
+                return Err(refuse(format!("`{key}` is {value}; it must be above 0")));
+            }
+        }
         if names.is_empty() || names.iter().any(|name| spoken(name).is_empty()) {
             return Err(refuse("`names` needs at least one name, and none may be blank".into()));
         }
         let names = names.iter().map(|name| name.trim().to_owned()).collect();
-        Ok(Self { id, names, pose: Pose::new(x, y, yaw), map })
+        let precision = Precision { tolerance_m, tolerance_rad, approach_m };
+        Ok(Self { id, names, pose: Pose::new(x, y, yaw), map, precision })
     }
 }
 

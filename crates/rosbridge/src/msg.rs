@@ -124,10 +124,12 @@ pub struct Path<'a> {
 
 #[derive(Debug, Deserialize)]
 pub struct LaserScan<'a> {
-    #[serde(borrow)]
+    #[serde(borrow, default)]
     pub header: Header<'a>,
     pub angle_min: f64,
     pub angle_increment: f64,
+    /// Seconds between two beams.
+    pub time_increment: Option<f64>,
     pub range_min: f64,
     pub range_max: f64,
     pub ranges: Vec<Option<f64>>,

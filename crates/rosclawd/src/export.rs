@@ -17,19 +17,30 @@ pub fn outcomes_after(after: Option<String>) -> Filter {
     Filter { after, except_state, limit: Some(OUTCOMES_A_PAGE), ..Filter::default() }
 }
 
-/// Where an action took its body, in the map frame. Empty if it has no episode, or no longer.
-pub fn track(home: &Home, reader: &Reader, action_id: &str) -> Result<Vec<Pose>> {
-    let Some(sha256) = reader.episode_hash(action_id)? else { return Ok(Vec::new()) };
-    let episode = Episode::read(&home.sessions(), action_id, &sha256);
-    let samples = match episode {
-        Err(recording::Error::Removed) => Vec::new(),
-        episode => episode.with_context(|| format!("the episode of {action_id:?}"))?.track,
+/// What an action's episode shows on the map. Empty if it has no episode, or no longer.
+#[derive(Default)]
+pub struct Trace {
+    /// Where the body went, by its own belief.
+    pub track: Vec<Pose>,
+    /// What the laser saw at rest and on the last metres, from its own estimate if it had one.
+    pub echoes: Vec<[f64; 2]>,
+}
+
+pub fn trace(home: &Home, reader: &Reader, action_id: &str) -> Result<Trace> {
+    let Some(sha256) = reader.episode_hash(action_id)? else { return Ok(Trace::default()) };
+    let episode = match Episode::read(&home.sessions(), action_id, &sha256) {
+        Err(recording::Error::Removed) => return Ok(Trace::default()),
+        episode => episode.with_context(|| format!("the episode of {action_id:?}"))?,
     };
-    let mut poses = Vec::from_iter(samples.iter().filter_map(|sample| sample.pose));
+    let mut poses = Vec::from_iter(episode.track.iter().filter_map(|sample| sample.pose));
     poses.dedup();
     let stride = poses.len() / MAX_TRACK_POINTS + 1;
     let last = poses.pop();
-    Ok(poses.into_iter().step_by(stride).chain(last).collect())
+    let found = episode.observation.and_then(|seen| seen.match_at_rest);
+    Ok(Trace {
+        track: poses.into_iter().step_by(stride).chain(last).collect(),
+        echoes: found.map(|found| found.echoes_on_map()).unwrap_or_default(),
+    })
 }
 
 /// Runs one of the reader's streams through `each`, up to the first error of either.

@@ -10,6 +10,7 @@ pub mod export;
 mod home_lock;
 mod http;
 mod link;
+mod maps;
 mod metrics;
 pub mod operators;
 mod recorder;
@@ -21,7 +22,7 @@ mod writer;
 
 pub use bodies::{installed_pack, load as load_bodies, load_pack};
 pub use http::openapi::document as openapi;
-pub use relay::read_map;
+pub use maps::read_map;
 pub use worker::ARM_WORKER;
 
 use crate::core::Core;
@@ -110,7 +111,7 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
         // Orphans have their receipts before anyone can ask for them. If the disk is full, the
         // gate refuses work and the writer keeps trying, but the robots can still be stopped.
         let _ = core.flush().await;
-        tokio::spawn(relay::run(core.clone(), reports));
+        tokio::spawn(relay::run(core.clone(), home.clone(), reports));
         tokio::spawn(core.clone().keep_time());
         let console_url = listeners.serve(core.clone(), home, &settings, operators);
         println!("ready: {console_url}");

@@ -2,7 +2,7 @@
 
 use crate::{clock::Clock, settings::Settings, worker};
 use anyhow::Result;
-use contracts::{Home, Pose, Problem};
+use contracts::{Home, Pose, Problem, ScanMatch};
 use driver::{Driver, Lane, Output};
 use gate::Gate;
 use rosbridge::{Endpoint, Event};
@@ -18,6 +18,8 @@ pub enum Instruction {
     /// rosclawd is ending. The sender is dropped once a worker has ended too.
     End(oneshot::Sender<()>),
     SetPose(Pose),
+    /// The answer to the driver's question for the matcher.
+    Matched(ScanMatch),
     Say(String),
 }
 
@@ -152,6 +154,7 @@ impl Link {
             }
             Instruction::End(_) => {}
             Instruction::SetPose(pose) => self.driver.set_pose(pose),
+            Instruction::Matched(found) => self.driver.matched(found, now),
             Instruction::Say(text) => self.driver.say(&text),
         }
     }

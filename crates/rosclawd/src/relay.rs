@@ -1,16 +1,14 @@
-//! Takes what the links report to the gate, the recorder and the update stream.
+//! Takes what the links report to the gate, the matcher, the recorder and the update stream.
 
-use crate::{core::Core, link::Reports, recorder::Note};
-use anyhow::Result;
+use crate::link::{Instruction, Reports};
+use crate::{core::Core, maps, recorder::Note};
 use contracts::api::Update;
+use contracts::{Home, Scans};
 use driver::Output;
-use rosbridge::msg::OccupancyGrid;
-use site::{Grid, Map};
 use std::sync::Arc;
-use tokio::sync::mpsc;
 
-pub async fn run(core: Arc<Core>, mut reports: Reports) {
-    let maps = spawn_map_reader(core.clone());
+pub async fn run(core: Arc<Core>, home: Home, mut reports: Reports) {
+    let maps = maps::spawn_reader(core.clone(), home);
     while let Some((body, output)) = reports.recv().await {
         let publish = |update: Update| drop(core.updates.send(update));
         match output {
@@ -37,6 +35,7 @@ pub async fn run(core: Arc<Core>, mut reports: Reports) {
                 core.with_gate(|gate, now| gate.emergency_signal(&body, &topic, now))
             }
             Output::Map(text) => drop(maps.send((body, text))),
+            Output::Match(scans) => match_aside(core.clone(), body, scans),
             Output::Path(points) => publish(Update::Path { body_id: body.to_string(), points }),
             Output::Scan(points) => publish(Update::Scan { body_id: body.to_string(), points }),
             Output::Heard(text) => publish(Update::Heard { body_id: body.to_string(), text }),
@@ -45,37 +44,10 @@ pub async fn run(core: Arc<Core>, mut reports: Reports) {
     }
 }
 
-/// One at a time, so that a robot's maps take effect in the order it sent them.
-fn spawn_map_reader(core: Arc<Core>) -> mpsc::UnboundedSender<(Arc<str>, String)> {
-    let (maps, mut queue) = mpsc::unbounded_channel::<(Arc<str>, String)>();
-    tokio::spawn(async move {
-        while let Some((body, text)) = queue.recv().await {
-            match tokio::task::spawn_blocking(move || read_map(&text)).await {
-                Ok(Ok(map)) => core.with_gate(|gate, now| {
-                    // Robots on one site share one copy.
-                    let mut known = gate.bodies().filter_map(|body| body.map());
-                    let same = known.find(|known| known.digest() == map.digest()).cloned();
-                    drop(known);
-                    gate.set_map(&body, same.unwrap_or_else(|| map.into()), now);
-                }),
-                Ok(Err(error)) => {
-                    tracing::warn!(body = &*body, "the robot's map is unusable: {error}")
-                }
-                Err(_) => return,
-            }
-        }
+/// The gate's thread answers stops, so it only hands the scans on.
+fn match_aside(core: Arc<Core>, body_id: Arc<str>, scans: Arc<Scans>) {
+    let map = core.read(|gate, _| gate.body(&body_id).ok()?.map().cloned());
+    tokio::task::spawn_blocking(move || {
+        core.instruct(&body_id, Instruction::Matched(site::match_scans(map.as_deref(), scans)));
     });
-    maps
-}
-
-/// From a `nav_msgs/OccupancyGrid`.
-pub fn read_map(text: &str) -> Result<Map> {
-    let OccupancyGrid { info, data } = serde_json::from_str(text)?;
-    Ok(Map::from_grid(Grid {
-        width: info.width,
-        height: info.height,
-        resolution_m: info.resolution,
-        origin: driver::planar(info.origin),
-        cells: data,
-    })?)
 }

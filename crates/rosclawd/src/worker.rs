@@ -99,7 +99,7 @@ impl Supervisor {
                 }
                 return false;
             }
-            Instruction::SetPose(_) | Instruction::Say(_) => {}
+            Instruction::SetPose(_) | Instruction::Matched(_) | Instruction::Say(_) => {}
         }
         true
     }

@@ -5,17 +5,21 @@ mod bundled;
 mod clearance;
 mod detour;
 pub mod laser;
+mod lineage;
 mod map;
 mod map_file;
 mod office;
 pub mod route;
+mod scan_match;
 mod survey;
 mod zones;
 
 pub use bundled::{Bundled, DEFAULT_PLACES};
 pub use clearance::Fit;
 pub use detour::Detour;
+pub use lineage::Lineage;
 pub use map::{Grid, MAX_CELLS, Map};
+pub use scan_match::match_scans;
 pub use survey::Survey;
 pub use zones::Zones;
 

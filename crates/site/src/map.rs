@@ -63,6 +63,8 @@ impl Cell {
 pub struct Map {
     grid: Grid,
     digest: String,
+    /// The digest of the first map that this one continues, if it continues any.
+    pub(crate) first_digest: Option<String>,
     /// Made when it is first asked for.
     png: OnceLock<Vec<u8>>,
     /// For each row, its stretches of free cells in order. Far smaller than a distance field, and exact.
@@ -102,7 +104,7 @@ impl Map {
             (grid.resolution_m as f32).to_string().parse().unwrap_or(grid.resolution_m);
         let free_spans = grid.cells.chunks(grid.width as usize).map(free_spans).collect();
         let (digest, png) = (digest(&grid), OnceLock::new());
-        Ok(Self { digest, png, free_spans, grid, unknown_read_as_free: false })
+        Ok(Self { digest, first_digest: None, png, free_spans, grid, unknown_read_as_free: false })
     }
 
     pub fn grid(&self) -> &Grid {
@@ -112,6 +114,12 @@ impl Map {
     /// SHA-256 of the geometry and the cells, in hex. A file and the `/map` made from it agree.
     pub fn digest(&self) -> &str {
         &self.digest
+    }
+
+    /// What approvals, places and memory are bound to. It is the digest, except for a map that
+    /// SLAM has drawn on, which keeps the id that it had: see [`crate::Lineage`].
+    pub fn id(&self) -> &str {
+        self.first_digest.as_ref().unwrap_or(&self.digest)
     }
 
     /// Whether the map's image holds the grey that map_saver writes for unknown space, and its

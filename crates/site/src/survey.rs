@@ -126,9 +126,11 @@ impl Survey {
         for (id, Pose { x, y, yaw }) in
             [("spawn", spawn), ("center", center), ("charger", charger), ("corner_1", corner)]
         {
-            let names = &Bundled::Arena.entry(id)["names"];
+            let entry = Bundled::Arena.entry(id);
+            let names = &entry["names"];
             text +=
                 &format!("\n[places.{id}]\nnames = {names}\nx = {x:?}\ny = {y:?}\nyaw = {yaw:?}\n");
+            text.extend(entry.get("approach_m").map(|metres| format!("approach_m = {metres}\n")));
         }
         text
     }

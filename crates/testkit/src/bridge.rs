@@ -2,15 +2,23 @@
 
 use contracts::{Moment, Pose};
 use serde_json::{Value, json};
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
 pub type Connection = usize;
+
+/// Away from the map's frame, so that mixing the two up shows.
+pub const ODOMETRY_FRAME: Pose = Pose::new(-2.0, -0.5, 0.3);
 
 /// A robot on the far side of a rosbridge.
 pub trait World {
     fn bridge(&mut self) -> &mut Bridge;
     fn obey(&mut self, request: Request, now: Moment);
     fn advance(&mut self, now: Moment);
+
+    /// The map that the robot's laser sees. Without one it has no laser, and is on the open floor.
+    fn room(&self) -> Option<Arc<site::Map>> {
+        None
+    }
 
     fn receive(&mut self, from: Connection, text: &str, now: Moment) {
         if let Some(request) = self.bridge().read(from, text) {
@@ -77,7 +85,7 @@ fn pose_text(at: &str, turned: &str, Pose { x, y, yaw }: Pose) -> String {
     format!(r#"{{"{at}":{{"x":{x},"y":{y},"z":0}},"{turned}":{{"x":0,"y":0,"z":{z},"w":{w}}}}}"#)
 }
 
-fn header_text(stamp_s: f64, frame: &str) -> String {
+pub(crate) fn header_text(stamp_s: f64, frame: &str) -> String {
     let (sec, nanosec) = (stamp_s as i64, (stamp_s.fract() * 1e9) as u32);
     format!(r#"{{"stamp":{{"sec":{sec},"nanosec":{nanosec}}},"frame_id":"{frame}"}}"#)
 }
@@ -122,16 +130,28 @@ impl Bridge {
         }
     }
 
-    /// With the odometry frame away from the map's, so that mixing them up shows.
+    /// Of a robot whose odometry is perfect.
     pub fn publish_pose(&mut self, pose: Pose, stamp_s: f64) {
-        let odom = Pose::new(-2.0, -0.5, 0.3);
-        let links = [("map", "odom", odom), ("odom", "base_link", odom.relative(pose))];
+        self.publish_tf(pose, ODOMETRY_FRAME.relative(pose), stamp_s);
+    }
+
+    pub fn publish_tf(&mut self, belief: Pose, odometry: Pose, stamp_s: f64) {
+        let odom = belief.compose(odometry.relative(Pose::default()));
+        let links = [("map", "odom", odom), ("odom", "base_link", odometry)];
         let [first, second] = links.map(|(parent, child, pose)| {
             let (header, pose) =
                 (header_text(stamp_s, parent), pose_text("translation", "rotation", pose));
             format!(r#"{{"header":{header},"child_frame_id":"{child}","transform":{pose}}}"#)
         });
         self.publish("/tf", format_args!(r#"{{"transforms":[{first},{second}]}}"#));
+    }
+
+    pub fn publish_covariance(&mut self, variance: f64) {
+        let pose = pose_text("position", "orientation", Pose::default());
+        let covariance = json!([variance; 36].to_vec());
+        let message =
+            format!(r#"{{"header":{{}},"pose":{{"pose":{pose},"covariance":{covariance}}}}}"#);
+        self.publish("/amcl_pose", message);
     }
 
     pub fn publish_clock(&mut self) {
@@ -225,16 +245,7 @@ impl Bridge {
         self.watcher = Some(from);
         match topic {
             "/navigate_to_pose/_action/status" => self.publish_goals(),
-            "/amcl_pose" if self.plays_hardware => {
-                let pose = pose_text("position", "orientation", Pose::default());
-                let covariance = json!([0.01; 36].to_vec());
-                self.publish(
-                    topic,
-                    format_args!(
-                        r#"{{"header":{{}},"pose":{{"pose":{pose},"covariance":{covariance}}}}}"#
-                    ),
-                );
-            }
+            "/amcl_pose" if self.plays_hardware => self.publish_covariance(0.01),
             "/map" => {
                 let site::Grid { width, height, resolution_m, origin, cells } = open_floor();
                 let origin = pose_text("position", "orientation", origin);

@@ -14,6 +14,8 @@ struct Story {
     start: Option<(Moment, Start)>,
     goals_sent: u32,
     has_moved: bool,
+    /// A trip sent velocities of its own, for its last stretch.
+    has_steered: bool,
     receipt: Option<Receipt>,
 }
 
@@ -31,7 +33,9 @@ pub fn check(rig: &Rig<Model>) -> Vec<Receipt> {
     for (at, happening) in &rig.log {
         match happening {
             Happening::Committed(entry) => judge.committed(&entry.event, entry.at.0, *at, rig),
-            Happening::Sent(frame) => judge.sent(&serde_json::from_str(frame).unwrap()),
+            Happening::Sent(frame) => {
+                judge.sent(&serde_json::from_str(frame).unwrap(), rig.world.laser.is_some())
+            }
             Happening::StopAcknowledged { asked } => judge.last_stop_asked = Some(*asked),
             Happening::Announced(receipt) => {
                 let durable = judge.stories[&receipt.action_id].receipt.as_ref();
@@ -49,6 +53,12 @@ pub fn check(rig: &Rig<Model>) -> Vec<Receipt> {
         let says_unsent =
             receipt.sent.is_none() && receipt.final_state != FinalState::OutcomeUnknown;
         assert!(!(says_unsent && story.has_moved), "{action_id} was sent: {receipt:?}");
+        let has_legs = receipt.last_stretch.as_ref().is_some_and(|it| !it.legs.is_empty());
+        let was_reported = receipt.sent.is_some();
+        assert!(
+            has_legs || !story.has_steered || !was_reported,
+            "an unrecorded last stretch: {receipt:?}"
+        );
         receipt
     });
     receipts.collect()
@@ -92,7 +102,7 @@ impl Judge {
         }
     }
 
-    fn sent(&mut self, frame: &Value) {
+    fn sent(&mut self, frame: &Value, has_laser: bool) {
         let goal = frame["args"].get("pose").map(|pose| read_pose(&pose["pose"]));
         let speeds = [&frame["msg"]["linear"]["x"], &frame["msg"]["angular"]["z"]];
         if goal.is_none() && speeds.iter().all(|speed| **speed == 0.0) {
@@ -106,6 +116,7 @@ impl Judge {
                     target.distance_to(goal) < 1e-9
                 }
                 (Some(Command::Move { .. } | Command::Turn { .. }), None) => true,
+                (Some(Command::Navigate { .. }), None) => has_laser && story.goals_sent == 1,
                 _ => false,
             };
         let story = self.stories.values_mut().filter(permits).min_by_key(|story| story.submitted);
@@ -113,20 +124,24 @@ impl Judge {
         assert!(story.submitted > self.last_stop_asked, "motion after a stop: {frame}");
         story.goals_sent += u32::from(goal.is_some());
         story.has_moved = true;
+        story.has_steered |= goal.is_none() && story.goals_sent > 0;
         assert!(story.goals_sent <= 1, "a goal was sent twice: {frame}");
     }
 }
 
 fn check_true_pose(receipt: &Receipt, started: Moment, model: &Model) {
     let (command, measured) = (receipt.command.unwrap(), receipt.verification.as_ref().unwrap());
-    let target = command.end_from(measured.start_pose.unwrap_or_default());
     let tolerance: Vec<_> = measured.tolerance.values().collect();
-    // Standstill itself allows 5 mm and 0.01 rad.
-    let near = |pose: Pose| {
-        pose.distance_to(target) <= tolerance[0] + 0.005
+    // Standstill itself allows 5 mm and 0.01 rad, and the laser's estimate is good to a centimetre.
+    let slack_m = if measured.laser.is_some() { 0.015 } else { 0.005 };
+    let near = |pose: Pose, target: Pose| {
+        pose.distance_to(target) <= tolerance[0] + slack_m
             && pose.turn_to(target).abs() <= tolerance[1] + 0.01
     };
-    let has_frame = measured.start_pose.is_some() || matches!(command, Command::Navigate { .. });
-    let agrees = model.rests.iter().any(|(pose, until)| *until > started && near(*pose));
-    assert!(agrees || !has_frame, "the robot never rested at {target}: {receipt:?}");
+    let rests = || model.rests.iter().filter(|(_, until)| *until > started).map(|(pose, _)| *pose);
+    // A move or a turn counts from where the robot truly stood, whatever it believed.
+    let is_reached_from = |(nth, start): (usize, Pose)| {
+        rests().skip(nth).any(|end| near(end, command.end_from(start)))
+    };
+    assert!(rests().enumerate().any(is_reached_from), "the robot never rested there: {receipt:?}");
 }

@@ -9,6 +9,7 @@ pub mod rig;
 mod scenario;
 pub mod serve;
 mod weather;
+mod witnessed;
 
 pub use scenario::run_seed;
 

@@ -1,11 +1,13 @@
 //! A robot cut down to what the invariants need, so that a seed takes milliseconds: a navigator
 //! above a controller, a base, a deadman, and ways for each to go wrong.
 
-use crate::bridge::{Bridge, Call, Link, Navigator, Request, World};
+use crate::bridge::{Bridge, Call, Link, Navigator, ODOMETRY_FRAME, Request, World};
 use crate::millis;
+use crate::witnessed::{ROOM, Witnessed};
 use contracts::{Moment, Pose};
 use rand::{RngExt, rngs::StdRng};
 use serde_json::json;
+use std::sync::Arc;
 
 const TOP_SPEED_MPS: f64 = 0.5;
 const STOPS_SHORT_M: f64 = 0.2;
@@ -30,7 +32,12 @@ struct Stall {
 #[derive(Default)]
 pub struct Model {
     pub bridge: Bridge,
+    /// Where the robot truly is.
     pub pose: Pose,
+    /// What its wheels have counted since the start.
+    wheels: Pose,
+    /// `None` for a robot with no laser, whose localiser is perfect.
+    pub(crate) laser: Option<Witnessed>,
     /// Every pose at which the robot truly stood still, and until when.
     pub rests: Vec<(Pose, Moment)>,
     pub speed_limit_mps: f64,
@@ -57,6 +64,19 @@ impl Model {
     pub fn heading_for(&self) -> Option<Pose> {
         let queued = self.stall.as_ref().map(|stall| stall.target);
         self.arriving.as_ref().map(|(.., target)| *target).or(self.controller).or(queued)
+    }
+
+    fn odometry(&self) -> Pose {
+        ODOMETRY_FRAME.relative(self.wheels)
+    }
+
+    fn belief(&self) -> Pose {
+        self.laser.as_ref().map_or(self.pose, |it| it.localiser.belief(self.pose, self.odometry()))
+    }
+
+    /// Ends what a kidnap or a jump began.
+    pub fn relocalise(&mut self) {
+        self.laser.iter_mut().for_each(|laser| laser.put_right(&mut self.pose));
     }
 
     fn stamp_s(&self) -> f64 {
@@ -90,6 +110,10 @@ impl Model {
     }
 
     pub fn misbehave(&mut self, rng: &mut StdRng) {
+        let odometry = self.odometry();
+        if let Some(laser) = self.laser.as_mut().filter(|_| rng.random_bool(0.6)) {
+            return laser.misbehave(&mut self.pose, odometry, rng);
+        }
         let ours =
             self.goal.as_ref().and_then(|goal| goal.call.clone().map(|call| (call, goal.target)));
         let is_honest = self.goal.as_ref().is_some_and(|goal| !goal.success_claimed);
@@ -127,7 +151,10 @@ impl Model {
                 self.goal.iter_mut().for_each(|goal| goal.success_claimed = true);
             }
             (13, Some((call, target))) => self.bridge.feedback(&call, target, self.stamp_s()),
-            (14, Some((_, target))) => self.bridge.publish_pose(target, self.stamp_s() + 0.001),
+            (14, Some((_, target))) => {
+                let odometry = odometry.compose(self.belief().relative(target));
+                self.bridge.publish_tf(target, odometry, self.stamp_s() + 0.001);
+            }
             (15, Some((_, target))) if is_honest => {
                 self.halt(6);
                 let until = self.now + millis(rng.random_range(0..8000));
@@ -142,36 +169,43 @@ impl Model {
             (Link::Up, Navigator::Active, false);
     }
 
+    /// The controller steers by what the robot believes.
     fn drive(&mut self, dt_s: f64) {
         let (linear, angular, until) = self.velocity;
-        if let Some(target) = self.controller {
+        let step = if let Some(target) = self.controller {
             let limit =
                 if self.speed_limit_mps > 0.0 { self.speed_limit_mps } else { TOP_SPEED_MPS };
-            let distance_m = self.pose.distance_to(target);
+            let gap = self.belief().relative(target);
+            let distance_m = gap.x.hypot(gap.y);
             if distance_m > STOPS_SHORT_M {
-                self.pose.x += (target.x - self.pose.x) / distance_m * limit * dt_s;
-                self.pose.y += (target.y - self.pose.y) / distance_m * limit * dt_s;
-            } else if self.pose.turn_to(target).abs() > 0.1 {
-                self.pose = self.pose.compose(Pose::new(
-                    0.0,
-                    0.0,
-                    (2.0 * dt_s).copysign(self.pose.turn_to(target)),
-                ));
+                let share = limit * dt_s / distance_m;
+                Pose::new(gap.x * share, gap.y * share, 0.0)
+            } else if gap.yaw.abs() > 0.1 {
+                Pose::new(0.0, 0.0, (2.0 * dt_s).copysign(gap.yaw))
             } else {
-                self.halt(4);
+                return self.halt(4);
             }
         } else if self.now < until {
-            self.pose = self.pose.compose(Pose::new(linear * dt_s, 0.0, angular * dt_s));
-        }
+            Pose::new(linear * dt_s, 0.0, angular * dt_s)
+        } else {
+            return;
+        };
+        (self.pose, self.wheels) = (self.pose.compose(step), self.wheels.compose(step));
+        self.laser.iter_mut().for_each(|it| it.localiser.note_travel(step.x.hypot(step.y)));
     }
 
     fn report(&mut self) {
-        let stamp_s = self.stamp_s();
+        let (stamp_s, belief) = (self.stamp_s(), self.belief());
         if !self.tf_stale {
-            self.bridge.publish_pose(self.pose, stamp_s);
+            self.bridge.publish_tf(belief, self.odometry(), stamp_s);
+        }
+        if let Some(laser) =
+            self.laser.as_ref().filter(|_| self.now.subsec_millis().is_multiple_of(200))
+        {
+            laser.publish(&mut self.bridge, self.pose, stamp_s);
         }
         if let Some(call) = self.goal.as_ref().and_then(|goal| goal.call.as_ref()) {
-            self.bridge.feedback(call, self.pose, stamp_s);
+            self.bridge.feedback(call, belief, stamp_s);
         }
         if self.now.subsec_millis().is_multiple_of(500) {
             self.bridge.publish_clock();
@@ -186,6 +220,10 @@ impl Model {
 impl World for Model {
     fn bridge(&mut self) -> &mut Bridge {
         &mut self.bridge
+    }
+
+    fn room(&self) -> Option<Arc<site::Map>> {
+        self.laser.as_ref().map(|_| ROOM.clone())
     }
 
     fn obey(&mut self, request: Request, now: Moment) {

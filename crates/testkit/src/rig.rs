@@ -4,7 +4,9 @@
 use crate::bridge::{Connection, World, open_floor};
 use crate::millis;
 use crate::weather::{Delayed, Weather, Wires};
-use contracts::{Caller, Entry, Envelope, Mode, Moment, Now, Problem, Receipt, Timestamp};
+use contracts::{
+    Caller, Entry, Envelope, Mode, Moment, Now, Problem, Receipt, ScanMatch, Timestamp,
+};
 use driver::{Driver, Lane, Output, Wiring};
 use gate::{Batch, Body, BodySpec, Effect, Gate, Request};
 use ledger::Ledger;
@@ -30,6 +32,7 @@ pub enum Happening {
 enum Instruction {
     FromGate(gate::Instruction),
     Stop { asked: Moment },
+    Matched(ScanMatch),
 }
 
 struct Daemon {
@@ -92,11 +95,13 @@ impl<W: World> Rig<W> {
         self.runs += 1;
         let run_id = format!("run{}", self.runs);
         let body = if self.mode == Mode::Real { REAL.clone() } else { SIMULATED.clone() };
+        let room = self.world.room();
+        let body = room.iter().fold(body, |body, room| body.with_map(room.clone()));
         let (posture, orphans) =
             (self.ledger.posture().unwrap(), self.ledger.open_actions().unwrap());
         let now = Now { moment: Moment::ZERO, wall: Timestamp(self.now.as_millis() as i64) };
         let gate = Gate::start(run_id.clone(), vec![body], posture, orphans, now);
-        let wiring = Wiring { has_laser: false, ..Wiring::default() };
+        let wiring = Wiring { has_laser: room.is_some(), ..Wiring::default() };
         let mut driver = Driver::new(&wiring, 0.22, false, run_id);
         if gate.posture().unsettled.contains(BODY) {
             driver.stop_orphan();
@@ -143,7 +148,7 @@ impl<W: World> Rig<W> {
     }
 
     pub fn caller() -> Caller {
-        Caller { name: "proof".into(), uid: 1000 }
+        Caller { name: "testkit".into(), uid: 1000 }
     }
 
     pub fn submit(&mut self, envelope: Envelope) {
@@ -165,7 +170,7 @@ impl<W: World> Rig<W> {
                 .to_driver
                 .push(self.now + self.weather.stall(), Instruction::Stop { asked: self.now });
         }
-        self.with_gate(|gate, now| gate.stop(None, "proof", latch, now));
+        self.with_gate(|gate, now| gate.stop(None, "testkit", latch, now));
     }
 
     pub fn is_idle(&self) -> bool {
@@ -244,8 +249,9 @@ impl<W: World> Rig<W> {
         let Some(daemon) = &mut self.daemon else { return false };
         match daemon.to_driver.pop(self.now) {
             Some(Instruction::FromGate(instruction)) => daemon.driver.carry_out(instruction, now),
+            Some(Instruction::Matched(found)) => daemon.driver.matched(found, now),
             Some(Instruction::Stop { asked }) => {
-                daemon.driver.stop(Problem::stopped("proof", false), now);
+                daemon.driver.stop(Problem::stopped("testkit", false), now);
                 self.log.push((self.now, Happening::StopAcknowledged { asked }));
             }
             None => {
@@ -285,6 +291,12 @@ impl<W: World> Rig<W> {
                         self.world.bridge().disconnect(connection);
                     }
                     daemon.driver.closed(lane, daemon.clock(self.now).moment);
+                }
+                Output::Match(scans) => {
+                    let found = site::match_scans(self.world.room().as_deref(), scans);
+                    daemon
+                        .to_driver
+                        .push(self.now + self.weather.stall(), Instruction::Matched(found));
                 }
                 Output::Sample { .. } | Output::Progress { .. } => {}
                 output => daemon.to_gate.push(self.now + self.weather.stall(), output),

@@ -38,6 +38,7 @@ impl Scenario {
         let mode = if seed.is_multiple_of(4) { Mode::Real } else { Mode::Simulation };
         let mut model = Model::default();
         model.bridge.plays_hardware = mode == Mode::Real;
+        model.laser = seed.is_multiple_of(3).then(Default::default);
         let rig = Rig::new(model, mode, seed);
         let mut scenario = Self { rig, submitted: Vec::new(), renewing: true, judged: 0 };
         scenario.calm_down();
@@ -123,7 +124,11 @@ impl Scenario {
             1 => ("base.turn", json!({"angle_rad": a})),
             _ => {
                 let pose = json!({"frame_id": "map", "x": at.x + a, "y": at.y + b, "yaw": rng.random_range(-3.1..3.1)});
-                ("nav2.navigate_to_pose", json!({"target_pose": pose}))
+                let mut arguments = json!({"target_pose": pose});
+                if self.rig.world.laser.is_some() && rng.random() {
+                    arguments["goal_tolerance"]["xy_m"] = rng.random_range(0.05..0.3).into();
+                }
+                ("nav2.navigate_to_pose", arguments)
             }
         };
         let deadline_ms = if rng.random_bool(0.1) { rng.random_range(1..2000) } else { 30_000 };
@@ -195,6 +200,10 @@ impl Scenario {
             );
             if self.rig.now.subsec_millis().is_multiple_of(500) {
                 self.heal();
+                // Only now, so that whatever was under way is judged with the robot still lost.
+                if self.rig.is_idle() {
+                    self.rig.world.relocalise();
+                }
             }
             self.step();
             let body = self.rig.with_gate(|gate, now| gate.body_status(BODY, now)).flatten();

@@ -12,8 +12,12 @@ fn the_invariants_hold_on_every_seed() {
     for seed in seeds.clone() {
         match catch_unwind(|| testkit::run_seed(seed)) {
             Ok(receipts) => receipts.into_iter().for_each(|receipt| {
-                let code = receipt.error_code.map(|code| code.to_string());
-                for name in code.into_iter().chain([receipt.final_state.to_string()]) {
+                let code = receipt.error_code.as_ref().map(|code| code.to_string());
+                let stretch = receipt.last_stretch.as_ref().map(|_| "last_stretch".into());
+                let lost =
+                    receipt.laser().filter(|fix| fix.contradicts()).map(|_| "contradicted".into());
+                let state = Some(receipt.final_state.to_string());
+                for name in [code, stretch, lost, state].into_iter().flatten() {
                     *reached.entry(name).or_default() += 1;
                 }
             }),
@@ -26,7 +30,8 @@ fn the_invariants_hold_on_every_seed() {
 
     // Faults that never bit would prove nothing.
     let endings = "COMPLETED FAILED BLOCKED CANCELLED TIMED_OUT OUTCOME_UNKNOWN DAEMON_RESTARTED \
-                   LINK_LOST LEASE_EXPIRED NAV2_FINAL_POSE_OUTSIDE_TOLERANCE NAV2_PREEMPTED EMERGENCY_STOP";
+                   LINK_LOST LEASE_EXPIRED NAV2_FINAL_POSE_OUTSIDE_TOLERANCE NAV2_PREEMPTED EMERGENCY_STOP \
+                   NOT_LOCALISED last_stretch contradicted";
     for ending in endings.split(' ').filter(|_| seeds.end - seeds.start >= 250) {
         assert!(reached.contains_key(ending), "no seed reached {ending}");
     }

@@ -18,6 +18,8 @@ pub fn run(packs_dir: &Path) -> Result<()> {
     signed.sort_by(|a, b| a.0.cmp(&b.0));
     signed.iter().try_for_each(|(_, folder, files)| files.write(folder))?;
     let packs = signed.into_iter().map(|(name, ..)| name).collect();
-    let trust = Trust::of(vec![TrustedKey { public_key: key.public(), packs, first_party: true }]);
+    // The keys of released packs stay, since people have installed copies of those.
+    let mut trust = Trust::built_in();
+    trust.add(TrustedKey { public_key: key.public(), packs, first_party: true });
     Ok(fs::write(packs_dir.join("trust.toml"), trust.to_file_text())?)
 }

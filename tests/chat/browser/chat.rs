@@ -241,3 +241,20 @@ fn a_phone_pairs_by_the_link_and_a_stranger_is_told_how() {
     page.sees("dialog", "fingerprint");
     page.sees(".qr", "");
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_card_says_whose_word_an_arrival_rests_on_and_the_map_follows_slam() {
+    let chat = Chat::start(FAST);
+    let page = Browser::open(&chat.agentd.url);
+    say(&page, "go to the charger");
+    page.sees(&format!("{NEWEST} .witness"), "The laser confirms the position; the last 0.2");
+    chat.site.sim().fault("no_laser", true);
+    say(&page, "go to start");
+    page.sees(&format!("{NEWEST} .witness"), "only the robot's own word supports this");
+
+    let pictures = "return performance.getEntriesByType('resource').filter((it) => it.name.endsWith('map.png')).length";
+    let before = page.run(pictures);
+    chat.site.sim().fault("slam", 10);
+    wait_until("the new picture", || page.run(pictures) != before);
+}

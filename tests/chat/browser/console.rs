@@ -165,3 +165,18 @@ fn a_drag_on_the_map_goes_to_the_one_form_that_is_open() {
     page.press(".map", &[[0, 0], [30, 30], [70, 70]]);
     page.sees("#grants output", "–");
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn one_click_accepts_the_pose_that_the_laser_found() {
+    let site = Site::daemon(&[]);
+    let page = Browser::open(&console_link(&site));
+    page.sees("#bodies", "The laser confirms");
+    site.sim().fault("kidnap", serde_json::json!(CORNER));
+    page.sees("#bodies", "The laser contradicts");
+    page.sees(".accept-pose", "Accept the laser's position");
+    page.click(".accept-pose");
+    page.sees("#bodies", "The laser confirms");
+    let state = site.sim().state();
+    assert_eq!(state.belief, state.pose);
+}

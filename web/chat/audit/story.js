@@ -1,4 +1,4 @@
-// One receipt: its timeline in the panel, and its recorded track on the map.
+// One receipt: its timeline in the panel, and its recorded track and scans on the map.
 
 import { button, disclosure, el, facts, fill, icon, json } from "/shared/dom.js";
 import { banner, toast } from "/shared/frame.js";
@@ -9,14 +9,14 @@ import { timeText } from "/shared/words.js";
 import { api, scene } from "../api.js";
 import { closePrompt } from "../places/prompt.js";
 import { titleOf } from "../places/store.js";
-import { domainText, gauges, verdict } from "../receipt.js";
+import { domainText, gauges, verdict, witness } from "../receipt.js";
 import { showTab } from "../tabs.js";
 import { timeline } from "./timeline.js";
 
 /** @import {Pose, Receipt} from "/shared/types.js" */
 /**
  * @typedef {{receipt: Receipt, events: import("./timeline.js").Row[], track: Pose[],
- *   track_problem: string | null}} Story
+ *   echoes: [x: number, y: number][], track_problem: string | null}} Story
  */
 
 export const storyView = el("div", { className: "scroll story stack", hidden: true });
@@ -63,6 +63,7 @@ function tell({ receipt, events, track_problem }, card) {
     back,
     el("div", "spread", el("h2", "", titleOf(receipt)), verdict(receipt)),
     gauges(receipt),
+    witness(receipt),
     track_problem &&
       banner("warn", t("The track cannot be shown: ", "无法显示轨迹：") + track_problem),
     changed &&
@@ -78,6 +79,7 @@ function tell({ receipt, events, track_problem }, card) {
       [t("Evidence", "证据"), `${domainText(receipt)} (${receipt.evidence_level})`],
       [t("Robot", "机器人"), body_id],
       [t("Code", "错误码"), receipt.error_code],
+      [t("No closer", "未能更近"), receipt.last_stretch?.cut_short?.message],
       [t("Action", "动作编号"), el("code", "", receipt.action_id)],
     ]),
     disclosure(t("The whole receipt", "完整回执"), () => json(receipt)),
@@ -88,10 +90,12 @@ function tell({ receipt, events, track_problem }, card) {
 }
 
 /** @param {Story} story */
-function draw({ receipt, track }) {
+function draw({ receipt, track, echoes }) {
   const { body_id, command, verification: seen, final_state, finished_at } = receipt;
   const start = seen?.start_pose ?? track[0] ?? null;
-  const [goal, rest] = [command && endOf(command, start), seen?.pose ?? receipt.evidence?.pose];
+  const [goal, believed] = [command && endOf(command, start), seen?.pose ?? receipt.evidence?.pose];
+  const [rest, isLost] = [seen?.laser?.pose ?? believed, seen?.laser?.verdict === "contradicted"];
+  const dots = echoes.map(([x, y]) => ({ x, y }));
   const body = scene.body(body_id);
   closePrompt();
   // An arm's episode has no track to draw.
@@ -103,7 +107,8 @@ function draw({ receipt, track }) {
       `${timeText(finished_at)} 的记录，不是实时画面`,
     ),
     draw(pen) {
-      const { robot, floor, goal: good, danger, wall } = pen.colour;
+      const { robot, floor, goal: good, danger, wall, scan } = pen.colour;
+      pen.discs(dots, 1.6, { fill: scan });
       pen.line(track, { stroke: robot, width: 3 });
       if (start) pen.discs([start], 6, { fill: floor, stroke: robot, width: 3 });
       if (goal)
@@ -114,6 +119,10 @@ function draw({ receipt, track }) {
           final_state === "COMPLETED" ? good : final_state === "CHECKED" ? wall : danger,
         );
       if (rest) drawRobot(pen, rest, 0, robot);
+      if (isLost && believed) {
+        drawRobot(pen, believed, 0, danger);
+        pen.label(believed, t("Its own belief", "它自以为的位置"), 24, danger);
+      }
       if (start) pen.label(start, t("Start", "出发"), -20, robot);
     },
   });

@@ -26,6 +26,7 @@ const ORDERS = {
   grant: t("gave a standing approval", "授予了长期批准"),
   revoke: t("revoked a standing approval", "撤销了长期批准"),
   clear_estop: t("cleared the e-stop", "解除了急停"),
+  accept_pose: t("accepted the laser's pose of a robot", "采用了激光找到的位姿"),
   set_pose: t("set a robot's pose", "设定了位姿"),
 };
 

@@ -8,7 +8,7 @@ import { openStory } from "../audit/story.js";
 import { duration } from "../learning/facts.js";
 import { consoleLink, NEEDS_OPERATOR } from "../operator.js";
 import { placeById } from "../places/store.js";
-import { domainText, gauges, verdict } from "../receipt.js";
+import { domainText, gauges, verdict, witness } from "../receipt.js";
 
 /** @import {Card, Step} from "../api.js" */
 
@@ -46,7 +46,7 @@ function stepItem({ label, action_id, phase, receipt, earlier = [], estimate_s }
     const lifted = NEEDS_OPERATOR.includes(receipt.error_code ?? "") && consoleLink();
     const source = el("div", "spread", el("span", "faint", domainText(receipt)), details);
     const terms = el("span", "faint", `${receipt.final_state} · ${receipt.evidence_level}`);
-    fill(item, ...item.children, gauges(receipt), lifted, source, terms);
+    fill(item, ...item.children, gauges(receipt), witness(receipt), lifted, source, terms);
   } else if (action_id && stage !== undefined) {
     const stages = STAGES.map((text, at) =>
       el("li", at < stage ? "past" : at === stage ? "now" : "", text),

@@ -125,7 +125,10 @@ export class Scene extends EventTarget {
       !this.#pinned &&
       !this.#recording;
     if (changed || setsOffUnseen || !this.#chosenId) this.choose(body.body_id);
-    else if (body.body_id === this.#chosenId) this.#arm.show(body);
+    else if (body.body_id === this.#chosenId) {
+      this.#arm.show(body);
+      this.view.showMapOf(body);
+    }
     this.#showChips();
   }
 

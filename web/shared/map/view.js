@@ -35,6 +35,8 @@ export class MapView {
   #floor;
   /** @type {string | undefined} */
   #digest;
+  /** @type {string | undefined} */
+  #revision;
   /** From the floor's picture to the screen. */
   #camera = new DOMMatrix();
   #fittedZoom = 1;
@@ -86,16 +88,21 @@ export class MapView {
   /** @param {Body | undefined} body */
   async showMapOf(body) {
     const info = body?.map;
-    if (info?.digest === this.#digest) return;
-    [this.#digest, this.#floor] = [info?.digest, undefined];
+    if (info?.revision === this.#revision) return;
+    // A map that SLAM has drawn on stays in view, where it is, until its new picture has come.
+    if (info?.digest !== this.#digest) this.#floor = undefined;
+    [this.#digest, this.#revision] = [info?.digest, info?.revision];
     this.redrawAll();
-    while (info && this.#digest === info.digest && !this.#floor) {
+    while (info && this.#revision === info.revision) {
       try {
         const png = await this.#api.fetch(`bodies/${encodeURIComponent(body.body_id)}/map.png`);
         const floor = await Floor.load(info, await png.blob());
-        if (this.#digest !== info.digest) return;
+        if (this.#revision !== info.revision) return;
+        const before = this.#floor && this.#toScreen();
         this.#floor = floor;
-        this.frame(this.#subject);
+        if (before && !this.#framed) this.#camera = before.multiply(floor.fromMap.inverse());
+        else this.frame(this.#subject);
+        return this.redrawAll();
       } catch {
         await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       }

@@ -108,7 +108,9 @@ impl Asked<'_> {
         if let Some(tool) = tool.and_then(|tool| Deserialize::deserialize(tool).ok()) {
             return phrase!(lang, "answer.tool", point = point(tool));
         }
-        let Some(here) = self.status.condition.pose else { return phrase!(lang, "answer.no_pose") };
+        let Some(here) = self.status.condition.best_pose() else {
+            return phrase!(lang, "answer.no_pose");
+        };
         let (pose, heading) = (coordinates(here), degrees(here.yaw).round() + 0.0);
         let Some((place, metres)) = self.site.nearest(here) else {
             return phrase!(lang, "answer.pose", pose = pose, degrees = heading);
@@ -212,7 +214,7 @@ impl Asked<'_> {
         let lang = self.lang;
         let Some(place) = self.site.get(id) else { return known_places(self.site, lang) };
         let name = self.site.name(id, lang);
-        let distance = match self.status.condition.pose {
+        let distance = match self.status.condition.best_pose() {
             Some(here) => {
                 phrase!(lang, "answer.distance", metres = number(here.distance_to(place.pose), 2))
             }

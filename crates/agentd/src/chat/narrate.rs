@@ -61,8 +61,10 @@ pub fn receipt(
     }));
     let nav2_error = receipt.claim.as_ref().and_then(|claim| claim.error_code);
     let advice = nav2_error.and_then(|number| wording::find(lang, &format!("nav2_error.{number}")));
-    parts.extend(advice.map(String::from));
-    parts.extend(receipt.verification.as_ref().map(|measured| {
+    parts.extend(advice.filter(|_| !receipt.final_state.is_success()).map(String::from));
+    // Errors from a belief that the laser contradicts would only mislead.
+    let is_baseless = receipt.laser().is_some_and(|fix| fix.contradicts() && fix.pose.is_none());
+    parts.extend(receipt.verification.as_ref().filter(|_| !is_baseless).map(|measured| {
         if matches!(receipt.command, Some(Command::Reach { .. })) {
             let mm = number(measured.position_error_m * 1000.0, 2);
             return phrase!(lang, "receipt.tool_error", mm = mm);
@@ -71,6 +73,7 @@ pub fn receipt(
         let yaw = degrees(measured.yaw_error_rad.abs());
         phrase!(lang, "receipt.errors", position = position, yaw = yaw)
     }));
+    parts.extend(grounds(lang, receipt));
     if let (FinalState::Checked, Some(path)) = (receipt.final_state, receipt.planned) {
         parts.push(phrase!(lang, "receipt.planned", metres = number(path.length_m, 2)));
     }
@@ -80,6 +83,29 @@ pub fn receipt(
         (None, None) => phrase!(lang, "receipt.stop_not_sent"),
     }));
     in_mode(lang, receipt.execution_mode, &wording::sentences(lang, parts))
+}
+
+/// What the result rests on. An English failure has said it already, in the receipt's message.
+fn grounds(lang: Lang, receipt: &Receipt) -> Vec<String> {
+    let (mut parts, laser) = (Vec::new(), receipt.laser());
+    let is_success = receipt.final_state.is_success();
+    if receipt.arrived_despite_abort() {
+        parts.push(phrase!(lang, "receipt.already_there"));
+    }
+    if receipt.rests_on_own_word() {
+        let key = if laser.is_some() { "receipt.laser_unsure" } else { "receipt.no_laser" };
+        parts.push(phrase!(lang, key));
+    } else if is_success && receipt.verification.is_some() && laser.is_some() {
+        parts.push(phrase!(lang, "receipt.laser_confirms"));
+    }
+    if lang != Lang::En && laser.is_some_and(|fix| fix.contradicts()) {
+        parts.push(phrase!(lang, "receipt.laser_contradicts"));
+    }
+    let is_cut_short = receipt.last_stretch.as_ref().is_some_and(|it| it.cut_short.is_some());
+    if is_cut_short && (is_success || lang != Lang::En) {
+        parts.push(phrase!(lang, "receipt.no_closer"));
+    }
+    parts
 }
 
 fn verdict(state: FinalState) -> &'static str {

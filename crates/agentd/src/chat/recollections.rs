@@ -57,7 +57,10 @@ struct Asked<'a> {
 impl Asked<'_> {
     async fn time_to(&self, place: &str, speed_mps: f64) -> Result<String> {
         let is_here = |pose: Pose| {
-            self.status.condition.pose.is_some_and(|here| here.distance_to(pose) <= AT_PLACE_M)
+            self.status
+                .condition
+                .best_pose()
+                .is_some_and(|here| here.distance_to(pose) <= AT_PLACE_M)
         };
         match self.site.get(place) {
             Some(known) if is_here(known.pose) => {

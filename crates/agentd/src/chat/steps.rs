@@ -151,8 +151,13 @@ impl Planner<'_> {
             }
             _ => coordinates(target),
         };
-        let act =
-            (phrase!(lang, "step.go", place = name), json!({"target_pose": target_pose(target)}));
+        let mut arguments = json!({"target_pose": target_pose(target)});
+        if let Step::Goto { place } = step
+            && let Some(place) = self.site.get(place)
+        {
+            place.precision.add_to(&mut arguments, capability);
+        }
+        let act = (phrase!(lang, "step.go", place = name), arguments);
         let speed = NAV_PACE.asked(speed, capability);
         let ready = self.paced(act, capability, &NAV_PACE, speed, notes);
         self.pose = Some(target);

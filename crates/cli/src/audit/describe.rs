@@ -1,6 +1,10 @@
 //! One receipt in plain words.
 
-use contracts::{Authority, EvidenceDomain, Measure, Mode, Receipt, Verification, printable};
+use crate::status::laser_says;
+use contracts::{
+    Authority, EvidenceDomain, LaserFix, LastStretch, Leg, Measure, Mode, Receipt, Verification,
+    printable,
+};
 use std::fmt::Display;
 
 /// Labelled lines. Each is escaped by itself, so that no one's text can pass for another line.
@@ -119,6 +123,15 @@ fn add_dispatch(lines: &mut Lines, receipt: &Receipt) {
         lines
             .add("Claimed", format!("{origin}, the driver said {outcome}{code}; that is no proof"));
     }
+    if let Some(LastStretch { from, legs, .. }) = &receipt.last_stretch {
+        let in_words = |leg: &Leg| match leg {
+            Leg::TurnRad(angle_rad) => format!("turn {angle_rad:.3} rad"),
+            Leg::MoveM(distance_m) => format!("move {distance_m:.3} m"),
+        };
+        let legs = Vec::from_iter(legs.iter().map(in_words)).join(", ");
+        let legs = if legs.is_empty() { "no motion" } else { &legs };
+        lines.add("Closer", format!("by the laser, from {from}: {legs}"));
+    }
     if let Some(stop) = receipt.stop {
         let when = |ms: Option<u64>, what| match ms {
             Some(ms) => format!("{what} {ms} ms after dispatch"),
@@ -141,6 +154,10 @@ fn add_measurements(lines: &mut Lines, seen: &Verification, domain: EvidenceDoma
     let spread = seen.uncertainty.map(|by| format!(" ± {:.2} m, {:.2} rad", by.xy_m, by.yaw_rad));
     let (spread, source, age_ms) = (spread.unwrap_or_default(), &seen.source, seen.age_ms);
     lines.add("", format!("at rest{pose}{spread}, from {source}, {age_ms} ms old"));
+    if let Some(LaserFix { verdict, pose }) = seen.laser {
+        let estimate = pose.map(|pose| format!("; the errors count from its own {pose}"));
+        lines.add("Laser", laser_says(verdict).to_owned() + &estimate.unwrap_or_default());
+    }
     let contracts::Travel { forward_m, left_m, turned_rad } = seen.travel;
     let travel =
         format!("{forward_m:.3} m forward, {left_m:.3} m left, turned {turned_rad:.3} rad");

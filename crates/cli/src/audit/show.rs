@@ -111,6 +111,9 @@ fn ordered(order: &Order) -> String {
             format!("cleared the e-stop of {}", body_id.as_deref().unwrap_or("every body"))
         }
         Order::Recover { action_ids } => format!("reviewed {}", action_ids.join(", ")),
+        Order::AcceptPose { body_id, pose } => {
+            format!("accepted the laser's pose of {body_id}, {pose}")
+        }
         Order::SetPose { body_id, pose } => format!("set the pose of {body_id} to {pose}"),
     }
 }

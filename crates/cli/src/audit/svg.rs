@@ -6,18 +6,20 @@ use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use contracts::{FinalState, Home, Measure, Pose, Receipt, printable};
 use ledger::Reader;
-use rosclawd::settings::Settings;
+use rosclawd::{export::Trace, settings::Settings};
 use std::fmt::Write;
 
 const WIDTH: f64 = 800.0;
 const MAP_HEIGHT: f64 = 520.0;
 const LINE_HEIGHT: f64 = 21.0;
 const MARGIN_M: f64 = 1.2;
+const ECHO: &str = "#ef6a5b";
 const TRACK: &str = "#3451db";
 
 struct Trip<'a> {
     receipt: &'a Receipt,
     track: Vec<Pose>,
+    echoes: Vec<[f64; 2]>,
     start: Option<Pose>,
     goal: Option<Pose>,
     rest: Option<Pose>,
@@ -25,7 +27,7 @@ struct Trip<'a> {
 
 impl<'a> Trip<'a> {
     fn read(home: &Home, reader: &Reader, receipt: &'a Receipt) -> Result<Self> {
-        let track = rosclawd::export::track(home, reader, &receipt.action_id)?;
+        let Trace { track, echoes } = rosclawd::export::trace(home, reader, &receipt.action_id)?;
         let seen = receipt.verification.as_ref();
         let start = seen.and_then(|seen| seen.start_pose).or(track.first().copied());
         let goal = receipt.command.and_then(|command| match command {
@@ -35,7 +37,8 @@ impl<'a> Trip<'a> {
             }
             _ => None,
         });
-        Ok(Self { receipt, track, start, goal, rest: seen.and_then(|seen| seen.pose) })
+        let rest = seen.and_then(|seen| seen.laser.and_then(|fix| fix.pose).or(seen.pose));
+        Ok(Self { receipt, track, echoes, start, goal, rest })
     }
 
     fn poses(&self) -> impl Iterator<Item = Pose> {
@@ -59,7 +62,9 @@ impl<'a> Trip<'a> {
         let command = self.receipt.command.map(|command| command.to_string());
         let outcome = match (&self.receipt.verification, self.tolerance_m()) {
             (Some(seen), Some(limit)) => {
-                format!("{:.3} m off, {limit} m allowed", seen.position_error_m)
+                let by =
+                    if self.receipt.rests_on_own_word() { ", by the robot's own word" } else { "" };
+                format!("{:.3} m off, {limit} m allowed{by}", seen.position_error_m)
             }
             _ => "nothing measured".into(),
         };
@@ -173,6 +178,9 @@ pub fn draw(home: &Home, reader: &Reader, receipts: &[Receipt]) -> Result<String
 }
 
 fn draw_trip(svg: &mut String, frame: &Frame, trip: &Trip, number: usize) -> std::fmt::Result {
+    let dot = |[x, y]: &[f64; 2]| format!("M{}h0", frame.point(Pose::new(*x, *y, 0.0)));
+    let dots = String::from_iter(trip.echoes.iter().map(dot));
+    writeln!(svg, r#"<path d="{dots}" stroke="{ECHO}" stroke-width="3" stroke-linecap="round"/>"#)?;
     let points = Vec::from_iter(trip.track.iter().map(|pose| frame.point(*pose))).join(" ");
     let line = format!(r#"stroke="{TRACK}" stroke-width="3" stroke-linejoin="round""#);
     writeln!(svg, r#"<polyline points="{points}" fill="none" {line}/>"#)?;
@@ -203,8 +211,8 @@ fn draw_captions(svg: &mut String, trips: &[Trip]) -> std::fmt::Result {
         writeln!(svg, r#"<text x="16" y="{y}" {style}>{}</text>"#, escape(text))
     };
     let faint = r##"fill="#5a6478" font-size="12""##;
-    let key = "Ring: start. Line: recorded track. Cross and circle: goal and tolerance. \
-               Arrow: measured at rest. The map is today's.";
+    let key = "Ring: start. Line: track. Cross and circle: goal and tolerance. \
+               Arrow: measured at rest. Dots: laser. The map is today's.";
     line(faint, key, 1.2)?;
     for (trip, number) in trips.iter().zip(1..) {
         let [verdict, command, source] = trip.caption(number);

@@ -3,6 +3,7 @@
 use super::body::Patient;
 use super::findings::{Findings, Verdict};
 use super::survey::{self, Survey, parameters};
+use crate::status::laser_says;
 use contracts::{Condition, Measure, Mode, Navigator};
 use driver::{VelocityType, Wiring};
 use rosbridge::Endpoint;
@@ -29,7 +30,14 @@ pub async fn visit(
     endpoint: &Endpoint,
 ) -> Option<Map> {
     let (names, mode) = (&patient.settings.ros.resolved(), patient.settings.mode());
-    let seen = match survey::watch(endpoint, names, patient.settings.radius_m).await {
+    let seen = match survey::watch(
+        endpoint,
+        names,
+        patient.settings.radius_m,
+        patient.map_file.as_deref(),
+    )
+    .await
+    {
         Ok(seen) => seen,
         Err(cause) if patient.served.is_some_and(|body| body.condition.link_up) => {
             let detail = format!("rosclawd reaches {endpoint}, but from here: {cause}");
@@ -111,12 +119,12 @@ impl Visit<'_> {
 
     fn tf(&mut self, navigates: bool) {
         let Wiring { map_frame, odom_frame, base_frames, .. } = self.names;
-        let Condition { link_up, pose, uncertainty, .. } = self.seen.condition;
+        let Condition { link_up, pose, uncertainty, laser, .. } = self.seen.condition;
         let set_pose = "Tell the robot where it is: `rosclaw set-pose X Y YAW`, or in RViz.";
         let frames = Vec::from_iter(self.seen.frames.iter().cloned());
-        let limit = |name| self.patient.navigation.and_then(|it| it.limits.get(name).copied());
-        let within = |value, name| limit(name).is_none_or(|limit| value <= limit);
-        let (detail, fix) = match (pose, uncertainty) {
+        let limits = self.patient.navigation.map(|it| &it.limits);
+        let belief = limits.map(|limits| gate::check_belief(limits, self.mode, laser, uncertainty));
+        let (detail, fix) = match (pose, belief) {
             _ if !link_up => {
                 let base = base_frames.join(" or ");
                 return self.found.fail(
@@ -127,23 +135,17 @@ impl Visit<'_> {
                 );
             }
             (None, _) => (format!("TF has no way from {map_frame} to {odom_frame}."), set_pose),
-            (_, Some(it))
-                if !within(it.xy_m, "localisation_xy_m")
-                    || !within(it.yaw_rad, "localisation_yaw_rad") =>
-            {
-                (
-                    format!("The pose is uncertain by {:.2} m and {:.2} rad.", it.xy_m, it.yaw_rad),
-                    set_pose,
-                )
-            }
-            (_, None) if self.mode == Mode::Real => (
-                format!(
-                    "REAL needs a covariance, and none came on {}.",
-                    self.names.covariance_topic
-                ),
-                "Start the localiser, or set `covariance_topic` in the body's `ros` table.",
+            (_, Some(Err(why))) if laser.is_none() && uncertainty.is_none() => (
+                why.message,
+                "Start the laser and the localiser, or set `scan_topic` or `covariance_topic` in \
+                 the body's `ros` table.",
             ),
-            (Some(pose), _) => return self.found.ok("tf", format!("The robot is at {pose}.")),
+            (_, Some(Err(why))) => (why.message, set_pose),
+            (Some(pose), _) => {
+                let laser = laser.map(|fix| format!(" The laser {}.", laser_says(fix.verdict)));
+                let detail = format!("The robot is at {pose}.{}", laser.unwrap_or_default());
+                return self.found.ok("tf", detail);
+            }
         };
         self.found.problem(Verdict::fail_if(navigates), "tf", detail, fix);
     }
@@ -284,6 +286,12 @@ impl Visit<'_> {
             theirs[0], theirs[1], ours[0], ours[1]
         );
         if ours[0] > theirs[0] && ours[1] > theirs[1] {
+            return self.found.ok("tolerance", detail);
+        }
+        let is_confirmed = self.seen.condition.laser.and_then(|fix| fix.confirmed()).is_some();
+        if is_confirmed && navigation.limits.get("last_stretch_m").is_some_and(|it| *it > theirs[0])
+        {
+            let detail = format!("{detail} The laser closes the gap, wherever it can tell.");
             return self.found.ok("tolerance", detail);
         }
         // Nav2 ends a trip as soon as it is within its own tolerance, so it rests at the edge.

@@ -4,6 +4,7 @@ use contracts::{Condition, Navigator};
 use driver::{Driver, Lane, Output, Wiring};
 use rosbridge::{Endpoint, Event, Incoming, msg, op};
 use serde_json::{Value, json};
+use site::Map;
 use std::collections::BTreeSet;
 use std::time::Duration;
 use tokio::sync::mpsc;
@@ -19,7 +20,7 @@ const MAX_FRAMES_SHOWN: usize = 12;
 #[derive(Default)]
 pub struct Survey {
     pub condition: Condition,
-    pub map: Option<anyhow::Result<site::Map>>,
+    pub map: Option<anyhow::Result<Map>>,
     pub has_scan: bool,
     pub frames: BTreeSet<String>,
     /// Whether the deadman hears a heartbeat, if there is a deadman.
@@ -28,7 +29,12 @@ pub struct Survey {
 
 /// Lets rosclawd's own driver judge the robot, with all that it would publish or cancel held back.
 /// A heartbeat from here would end the deadman's watch over a running action.
-pub async fn watch(endpoint: &Endpoint, names: &Wiring, radius_m: f64) -> Result<Survey, String> {
+pub async fn watch(
+    endpoint: &Endpoint,
+    names: &Wiring,
+    radius_m: f64,
+    map_file: Option<&Map>,
+) -> Result<Survey, String> {
     let mut driver = Driver::new(names, radius_m, true, "doctor".into());
     let (events, mut inbox) = mpsc::channel(32);
     let (mut connections, mut senders) = (JoinSet::new(), Lane::ALL.map(|_| None));
@@ -40,7 +46,14 @@ pub async fn watch(endpoint: &Endpoint, names: &Wiring, radius_m: f64) -> Result
         }
     }
     let (mut survey, began, mut has_opened) = (Survey::default(), Instant::now(), false);
-    while began.elapsed() < if survey.is_whole() { AT_LEAST } else { PATIENCE } {
+    let mut question = None;
+    while began.elapsed()
+        < if survey.is_whole() && !driver.awaits_laser(began.elapsed()) {
+            AT_LEAST
+        } else {
+            PATIENCE
+        }
+    {
         let event = timeout(driver.tick_period(), inbox.recv()).await.ok().flatten();
         let now = began.elapsed();
         match event {
@@ -56,6 +69,10 @@ pub async fn watch(endpoint: &Endpoint, names: &Wiring, radius_m: f64) -> Result
             }
             None => driver.tick(now),
         }
+        let map = map_file.or(survey.map.as_ref().and_then(|map| map.as_ref().ok()));
+        if let Some(scans) = question.take_if(|_| map.is_some()) {
+            driver.matched(site::match_scans(map, scans), now);
+        }
         while let Some(output) = driver.poll_output() {
             match output {
                 Output::Send(lane, frame) if only_reads(lane, &frame) => {
@@ -64,6 +81,7 @@ pub async fn watch(endpoint: &Endpoint, names: &Wiring, radius_m: f64) -> Result
                 Output::Replace(lane) => senders[lane as usize] = None,
                 Output::Condition(condition) => survey.condition = condition,
                 Output::Map(text) => survey.map = Some(rosclawd::read_map(&text)),
+                Output::Match(scans) => question = Some(scans),
                 _ => {}
             }
         }

@@ -11,6 +11,8 @@ use anyhow::{Context as _, Result, bail};
 use contracts::operator::{Desk, Order, Pending};
 use contracts::{Pose, printable};
 
+const POSE_SENT: &str = "The pose was sent; `rosclaw status` shows whether it took.";
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Allow REAL actions, until a disarm or a restart
@@ -56,6 +58,14 @@ pub enum Command {
         y: f64,
         /// Radians
         yaw: f64,
+        /// [default: the only base]
+        #[arg(long, value_name = "ID")]
+        body: Option<String>,
+        #[command(flatten)]
+        credential: Credential,
+    },
+    /// Give a lost robot the pose that its laser has found, and keep the standing approvals
+    AcceptPose {
         /// [default: the only base]
         #[arg(long, value_name = "ID")]
         body: Option<String>,
@@ -111,15 +121,18 @@ pub fn run(command: Command, context: &Context) -> Result<bool> {
                 Ok(Order::Recover { action_ids })
             })
         }
-        Command::SetPose { x, y, yaw, body, credential } => give(
-            &credential,
-            context,
-            "The pose was sent; `rosclaw status` shows whether it took.",
-            |desk| {
+        Command::SetPose { x, y, yaw, body, credential } => {
+            give(&credential, context, POSE_SENT, |desk| {
                 let body_id = body.map_or_else(|| usual_body(desk), Ok)?;
                 Ok(Order::SetPose { body_id, pose: Pose::new(x, y, yaw) })
-            },
-        ),
+            })
+        }
+        Command::AcceptPose { body, credential } => give(&credential, context, POSE_SENT, |desk| {
+            let body_id = body.map_or_else(|| usual_body(desk), Ok)?;
+            let pose = found_by_laser(desk, &body_id)?;
+            eprintln!("The laser places {} at {pose}.", printable(&body_id));
+            Ok(Order::AcceptPose { body_id, pose })
+        }),
         Command::Console => {
             let status =
                 block_on(async { Ok(client::Client::new(&context.home, "cli")?.status().await?) })?;
@@ -154,6 +167,15 @@ fn usual_body(desk: &Desk) -> Result<String> {
         [only] => Ok(only.body_id.clone()),
         _ => bail!("there are several bodies; say which with --body"),
     }
+}
+
+fn found_by_laser(desk: &Desk, body_id: &str) -> Result<Pose> {
+    let body = desk.status.bodies.iter().find(|body| body.body_id == body_id);
+    let laser = body.with_context(|| format!("there is no body {body_id:?}"))?.condition.laser;
+    let lost = laser.filter(|fix| fix.contradicts());
+    let lost = lost
+        .context("the laser does not contradict the robot's pose, so there is nothing to accept")?;
+    lost.pose.context("the laser has not found the robot; tell it with `rosclaw set-pose X Y YAW`")
 }
 
 fn describe(desk: &Desk) -> String {

@@ -127,7 +127,10 @@ fn the_receipt_has_what_was_read_and_a_failed_rule_outranks_a_silent_one() {
     let mut plain = bench(&[]);
     plain.ask(switch_on());
     let receipt = plain.report(lit());
-    assert_eq!(receipt.evidence, Some(Evidence { readings: lit().readings, pose: Some(START) }));
+    assert_eq!(
+        receipt.evidence,
+        Some(Evidence { laser: None, readings: lit().readings, pose: Some(START) })
+    );
     assert_eq!(receipt.verification, None);
     plain.ask(switch_on());
     assert!(plain.report(arrived(START)).evidence.as_ref().unwrap().readings.is_empty());
@@ -163,7 +166,7 @@ fn a_precondition_holds_at_submission_and_again_at_dispatch() {
     assert_eq!(bench.ask(switch_on()), "BLOCKED FLAT");
     bench.observe(|it| *it = live("volts", 12.into()));
     assert_eq!(bench.ask(switch_on()), "Running");
-    assert_eq!(spend(&mut bench, &live("volts", 9.into())), Err(pack_code("FLAT")));
+    assert_eq!(spend(&mut bench, &live("volts", 9.into())).unwrap_err(), pack_code("FLAT"));
 
     let mut lenient =
         self::bench(&[NEEDS_POWER, (LAMP, "\"FLAT\"", "\"FLAT\"\nallow_silence = true")]);

@@ -55,7 +55,7 @@ fn settings_take_effect_and_are_in_the_snapshot() {
     let hashes = [
         bench.status().snapshot_hash,
         body(Mode::Simulation).snapshot_hash().into(),
-        body_of(spec(Mode::Simulation), &edited_pack(&[("1.0.0", "1.0.1")], true))
+        body_of(spec(Mode::Simulation), &edited_pack(&[("1.1.0", "1.1.1")], true))
             .snapshot_hash()
             .into(),
         Body::new(spec(Mode::Simulation), std::slice::from_ref(&SIM_PACK))

@@ -113,6 +113,7 @@ impl Merger<'_> {
                 let (id, map) =
                     (self.names.claim(&new.names), self.robot.binding(self.places.default_map()));
                 self.document.add(&Place {
+                    precision: Default::default(),
                     id: id.clone(),
                     names: new.names.clone(),
                     pose: new.pose,

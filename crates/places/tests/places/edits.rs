@@ -33,7 +33,14 @@ const DOTTED: &str = "# header\n# above door\nplaces.door.names = ['door', 'é—¨å
 
 fn apply(file: &File, edit: Value) -> Result<Edited, Problem> {
     let origin = Pose::new(-50.0, -50.0, 0.0);
-    let map = MapInfo { digest: "abc".into(), width: 100, height: 100, resolution_m: 1.0, origin };
+    let map = MapInfo {
+        revision: String::new(),
+        digest: "abc".into(),
+        width: 100,
+        height: 100,
+        resolution_m: 1.0,
+        origin,
+    };
     let robot =
         Standpoint { map: Some(map), pose: Some(Pose::new(7.00004, 8.0, 0.5)), moving: false };
     places::edit(&file.path, &serde_json::from_value(edit).unwrap(), &robot)

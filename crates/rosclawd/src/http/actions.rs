@@ -13,6 +13,7 @@ use gate::{Recording, Request};
 use ledger::Reader;
 use recording::Episode;
 use serde::Deserialize;
+use site::Map;
 use std::time::Duration;
 use tokio::sync::oneshot;
 
@@ -44,7 +45,9 @@ pub async fn submit(
         _ => aside(move || Envelope::parse(&bytes)).await??,
     };
     let recording = match (&envelope.replay_of, envelope.execution_mode) {
-        (Some(action_id), Mode::Replay) => load_recording(&api, action_id.clone()).await?,
+        (Some(action_id), Mode::Replay) => {
+            load_recording(&api, &envelope.body_id, action_id.clone()).await?
+        }
         _ => None,
     };
     let action_id = envelope.action_id.clone();
@@ -96,18 +99,25 @@ fn respond(outcome: Outcome) -> Answer<Response> {
     Ok(Json(outcome?).into_response())
 }
 
-async fn load_recording(api: &Api, action_id: String) -> Answer<Option<Recording>> {
+async fn load_recording(api: &Api, body_id: &str, action_id: String) -> Answer<Option<Recording>> {
     // An action that has only just ended may not have its episode's hash in the ledger yet.
     api.core.drain_recorder().await;
     api.core.flush().await?;
     let home = api.home.clone();
+    let map = api.core.read(|gate, _| gate.body(body_id).ok()?.map().cloned());
     aside(move || {
         let sha256 = Reader::open(&home.daemon()).ok()?.episode_hash(&action_id).ok()??;
         let Episode { observation, receipt, .. } =
             Episode::read(&home.sessions(), &action_id, &sha256).ok()?;
         // A SHADOW episode holds no measurement to verify again.
         let command = receipt.command.filter(|_| receipt.execution_mode.moves_body())?;
-        Some(Recording { body_id: receipt.body_id, command, observation: observation? })
+        let mut observation = observation?;
+        // The scans are matched again. On a map that has changed since, what they said stands.
+        let recorded = observation.match_at_start.iter_mut().chain(&mut observation.match_at_rest);
+        for found in recorded.filter(|it| it.map.as_deref() == map.as_deref().map(Map::digest)) {
+            *found = site::match_scans(map.as_deref(), found.scans.clone());
+        }
+        Some(Recording { body_id: receipt.body_id, command, observation })
     })
     .await
 }

@@ -108,6 +108,8 @@ pub struct Story {
     events: Vec<Row>,
     /// In the map frame. Empty if no episode was recorded.
     track: Vec<Pose>,
+    /// What the laser saw where the robot came to rest, in the map frame.
+    echoes: Vec<[f64; 2]>,
     /// Why an episode that the ledger vouches for cannot be shown.
     track_problem: Option<String>,
 }
@@ -122,10 +124,11 @@ async fn story(api: Shared, query: MaybeQuery<StoryQuery>) -> Answer<Json<Story>
     let read = aside(move || {
         let reader = Reader::open(&home.daemon())?;
         let Some(receipt) = reader.receipt(&action_id)? else { return Ok(None) };
-        let track = export::track(&home, &reader, &action_id);
-        let track_problem = track.as_ref().err().map(|error| format!("{error:#}"));
-        let (events, track) = (reader.story(&action_id)?, track.unwrap_or_default());
-        Ok::<_, ledger::Error>(Some(Story { receipt, events, track, track_problem }))
+        let trace = export::trace(&home, &reader, &action_id);
+        let track_problem = trace.as_ref().err().map(|error| format!("{error:#}"));
+        let export::Trace { track, echoes } = trace.unwrap_or_default();
+        let events = reader.story(&action_id)?;
+        Ok::<_, ledger::Error>(Some(Story { receipt, events, track, echoes, track_problem }))
     });
     Ok(Json(read.await?.map_err(unreadable)?.ok_or(missing)?))
 }

@@ -73,7 +73,7 @@ async fn order(
     api.core.with_gate(|gate, now| {
         gate.order(&operator, &order, now)?;
         // Under the lock, so that no action can be released in between.
-        if let Order::SetPose { body_id, pose } = &order {
+        if let Order::SetPose { body_id, pose } | Order::AcceptPose { body_id, pose } = &order {
             api.core.instruct(body_id, Instruction::SetPose(*pose));
         }
         Answer::Ok(())

@@ -131,7 +131,7 @@ impl Vehicle {
     fn check_start(&self, first: &Node) -> Result<(), Error> {
         let refuse =
             |why: &str| Error::warning("noRouteError", why).about("nodeId", &first.node_id);
-        let (Some(pose), Some(at)) = (self.body.condition.pose, &first.node_position) else {
+        let (Some(pose), Some(at)) = (self.body.condition.best_pose(), &first.node_position) else {
             return Err(refuse("The vehicle does not know where it is."));
         };
         let away_m = pose.distance_to(Pose::new(at.x, at.y, 0.0));

@@ -132,7 +132,7 @@ impl Vehicle {
 
     /// The arguments of the trip to a leg's node.
     fn trip(&self, Leg { edge, node }: &Leg) -> Option<Value> {
-        let (pose, at) = (self.body.condition.pose?, node.node_position.as_ref()?);
+        let (pose, at) = (self.body.condition.best_pose()?, node.node_position.as_ref()?);
         let away_m = pose.distance_to(Pose::new(at.x, at.y, 0.0));
         let is_near = away_m <= self.tolerance(Measure::PositionErrorM);
         // A first node with a wide range counts as reached where the robot stands.

@@ -102,7 +102,7 @@ impl Vehicle {
     }
 
     pub fn position(&self) -> Option<Value> {
-        let pose = self.body.condition.pose?;
+        let pose = self.body.condition.best_pose()?;
         let mut position = json!({
             "x": pose.x, "y": pose.y, "theta": pose.yaw,
             "mapId": self.identity.map_id, "positionInitialized": true,

@@ -56,7 +56,7 @@ pub fn prepare(
         targets: &agent.targets,
         capabilities: &state.capabilities,
         lang,
-        pose: body.live().condition.pose,
+        pose: body.live().condition.best_pose(),
         origin: state.origin,
         docked: super::battery::is_docked(&body.live()),
     });
@@ -184,7 +184,7 @@ impl Run {
                 sent && leg.member == member && matches!(leg.role, Role::Plain | Role::Beside)
             });
             state.origin =
-                if set_off { self.statuses[member].condition.pose } else { origins[member] };
+                if set_off { self.statuses[member].condition.best_pose() } else { origins[member] };
         }
         let (state, lines) = match ending {
             None => self.success(),

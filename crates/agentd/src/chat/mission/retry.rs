@@ -10,6 +10,7 @@ use crate::wording::{self, number, phrase};
 use contracts::api::RouteQuery;
 use contracts::{Command, Envelope, MissionStep, Pose, Receipt};
 use memory::Scope;
+use places::Precision;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -126,7 +127,10 @@ impl Run {
     ) -> Result<Arc<Receipt>, Ending> {
         let step_to = |via: Option<&Pose>| {
             let mut arguments = first.arguments.clone();
-            via.into_iter().for_each(|via| arguments["target_pose"] = target_pose(*via));
+            if let Some(via) = via {
+                arguments["target_pose"] = target_pose(*via);
+                Precision::remove_from(&mut arguments);
+            }
             tries.speed_mps.into_iter().for_each(|mps| arguments["speed_mps"] = mps.into());
             MissionStep { capability_id: first.capability_id.clone(), arguments }
         };

@@ -19,6 +19,7 @@ fn capability(id: &str) -> CapabilityInfo {
 /// The robot stands at (1, 1), and its last mission began at (7, 7).
 fn prepare(plan: Value) -> Result<(Vec<Value>, Vec<String>), String> {
     let door = Place {
+        precision: Default::default(),
         id: "door".into(),
         names: vec!["door".into()],
         pose: Pose::new(2.0, 0.0, 4.0),
