@@ -6,6 +6,7 @@ mod files;
 mod fleet;
 mod history;
 mod hosts;
+mod laser;
 mod learning;
 mod measure;
 mod process;
@@ -33,6 +34,7 @@ const GROUPS: &[Group] = &[
     ("mcp", hosts::mcp),
     ("page", hosts::page),
     ("files", files::run),
+    ("laser", laser::run),
     ("fleet", fleet::run),
     ("memory", learning::run),
     (SOAK, soak::run),

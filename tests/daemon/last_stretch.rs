@@ -85,6 +85,14 @@ fn a_stop_ends_the_last_stretch_for_good() {
 }
 
 #[test]
+fn an_approach_that_is_only_wished_for_is_not_begun_near_the_deadline() {
+    let site = Site::daemon(&["--sim-speed", "10"]);
+    let receipt = site.submit(&with(if_possible(CHARGER), "/deadline_at", time_in(29_000)));
+    assert_ends(&receipt, "COMPLETED");
+    assert_eq!(receipt["last_stretch"]["cut_short"]["error_code"], "DEADLINE_EXCEEDED");
+}
+
+#[test]
 fn a_gap_past_the_packs_bound_is_left() {
     let site = Site::daemon(&["--sim-speed", "10", "--fault", "false_success=0.7"]);
     let receipt = site.submit(&within_5_cm(CHARGER));

@@ -109,7 +109,7 @@ export function witness({ verification: seen, command, execution_mode, last_stre
     lines.push(t("only the robot's own word supports this", "只有机器人自己的说法为证"));
   const drivenM = last_stretch?.legs.reduce((sum, leg) => sum + Math.abs(leg.move_m ?? 0), 0);
   if (drivenM)
-    lines.push(t(`the last ${metres(drivenM)} went by it`, `最后 ${metres(drivenM)} 由激光引导`));
+    lines.push(t(`it guided the last ${metres(drivenM)}`, `最后 ${metres(drivenM)} 由激光引导`));
   const tone = { confirmed: "good", contradicted: "bad", cannot_tell: "warn" }[
     said ?? "cannot_tell"
   ];

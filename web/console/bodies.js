@@ -126,10 +126,14 @@ function bodyCard(bodyId) {
   );
   /** @type {Pose | null} */
   let offered = null;
-  const accept = button("primary accept-pose", async () => {
-    if (offered && (await order({ do: "accept_pose", body_id: bodyId, pose: offered })))
-      toast(t("Sent. The approvals stay in force.", "已发出，已有的批准仍然有效。"));
-  });
+  const accept = button(
+    "primary accept-pose",
+    async () => {
+      if (offered && (await order({ do: "accept_pose", body_id: bodyId, pose: offered })))
+        toast(t("Sent. The approvals stay in force.", "已发出，已有的批准仍然有效。"));
+    },
+    t("Accept the laser's position", "采用激光找到的位置"),
+  );
   return {
     element: el("li", { id: `body-${bodyId}`, className: "card" }, heading, state, accept, setPose),
     /** @param {Body} body */
@@ -142,9 +146,6 @@ function bodyCard(bodyId) {
       refill(state, rows(body), (shown) => [facts(shown)]);
       offered = foundPose(body);
       accept.hidden = !offered;
-      if (offered)
-        accept.textContent =
-          t("Accept the laser's position ", "采用激光找到的位置 ") + poseText(offered);
       setPose.hidden = !body.map || placing?.body_id === bodyId;
     },
   };

@@ -20,7 +20,7 @@ pub enum LaserVerdict {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct LaserFix {
     pub verdict: LaserVerdict,
-    /// The laser's own estimate in the map frame, if it is sure of one.
+    /// The laser's own estimate in the map frame, if it has one.
     pub pose: Option<Pose>,
 }
 
@@ -73,10 +73,13 @@ pub struct ScanMatch {
 }
 
 impl ScanMatch {
-    /// The fix as it bears on a tolerance. A rough estimate cannot vouch for a tight one.
+    /// The fix as it bears on a tolerance. A rough estimate cannot vouch for a tight one, though
+    /// it is still the best there is to measure from.
     pub fn fix_within(&self, tolerance_m: f64) -> LaserFix {
         const ROUGH_M: f64 = 0.15;
-        if self.is_rough && tolerance_m <= ROUGH_M { LaserFix::default() } else { self.fix }
+        let is_too_rough = self.is_rough && tolerance_m <= ROUGH_M;
+        let verdict = if is_too_rough { LaserVerdict::CannotTell } else { self.fix.verdict };
+        LaserFix { verdict, ..self.fix }
     }
 
     /// Every echo in the map frame: as seen from the laser's estimate, or else from the belief.

@@ -95,6 +95,9 @@ pub struct Observation {
     pub match_at_rest: Option<ScanMatch>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_stretch: Option<LastStretch>,
+    /// The pose that the laser confirmed before the last leg, carried on by odometry.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub carried_pose: Option<Pose>,
     /// Someone else's command replaced ours, so the body's rest is not ours to wait for.
     pub handed_over: bool,
     /// After a rehearsal, the answer of the robot's own planner.

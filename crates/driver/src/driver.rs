@@ -22,6 +22,8 @@ const STRAY_GOAL_WATCH: Duration = millis(30_000);
 /// Nav2 aborts when its controller does not take a path at once, and DDS may deliver that path
 /// seconds later. For this long, motion with no goal above it has the controller cancelled.
 const LATE_PATH_WATCH: Duration = millis(10_000);
+/// A permit waits for the laser only until this long before it expires.
+const SPEND_BY: Duration = millis(1500);
 
 pub struct Driver {
     robot: Robot,
@@ -269,7 +271,9 @@ impl Driver {
         }
         let is_clear = self.robot.stops.is_clear_for(permit.capability_id(), &self.robot.wire);
         // No motion begins while the laser doubts where it would begin.
-        let is_in_doubt = permit.moves_base() && self.robot.awaits_laser(now);
+        let is_in_doubt = permit.moves_base()
+            && now + SPEND_BY < permit.expires()
+            && self.robot.awaits_laser(now);
         let waits = self.brake.has_cancels_in_flight() || !is_clear || is_in_doubt;
         if unanswered || (waits && now < permit.expires()) {
             return;
@@ -385,7 +389,7 @@ impl Driver {
             && condition.pose.is_some() == last.pose.is_some();
         if condition != *last && (at_once || !only_moved || now >= *at + POSE_GAP) {
             self.reported = (condition.clone(), now);
-            self.robot.wire.outputs.push_back(Output::Condition(condition));
+            self.robot.wire.outputs.push_back(Output::Condition(condition.into()));
         }
     }
 }

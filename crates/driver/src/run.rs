@@ -15,8 +15,10 @@ pub(crate) const COAST: Duration = millis(2500);
 /// With the silence that shows a dead link, this ends an action within 10 s.
 pub(crate) const SETTLE_WITHIN: Duration = millis(6500);
 pub(crate) const FRESH: Duration = millis(900);
-/// How long a body at rest waits for the laser to make up its mind.
-const LASER_WITHIN: Duration = millis(2400);
+/// How long a body at rest waits for the laser to make up its mind. After a halt it is less, since
+/// the gate gives up on a report that takes long.
+const LASER_WITHIN: Duration = millis(6000);
+const LASER_AFTER_HALT: Duration = millis(2400);
 const SAMPLE_GAP_S: f64 = 0.05;
 const PROGRESS_GAP: Duration = millis(100);
 
@@ -29,7 +31,8 @@ pub(crate) struct Run {
     stretch: Option<Stretch>,
     /// What the last stretch's present leg has shown. It must not pass for the command's claim.
     leg: Option<Observation>,
-    laser_until: Option<Moment>,
+    /// Remembered here, since a new connection forgets it.
+    has_laser: bool,
     start: Odometry,
     started: Moment,
     deadline: Moment,
@@ -66,9 +69,9 @@ impl Run {
             executor,
             command,
             task,
-            stretch: approach.map(Stretch::new),
+            stretch: approach.map(|approach| Stretch::new(approach, deadline)),
             leg: None,
-            laser_until: None,
+            has_laser: false,
             resting_since: None,
             observing_until: None,
             start,
@@ -88,6 +91,9 @@ impl Run {
     }
 
     pub fn interrupt(&mut self, cause: Problem, brake: &mut Brake, now: Moment) {
+        if let Some(stretch) = &mut self.seen.last_stretch {
+            stretch.cut_short.get_or_insert_with(|| cause.clone());
+        }
         self.seen.interruption.get_or_insert(cause);
         self.settling_since.get_or_insert(now);
         brake.engage();
@@ -96,6 +102,7 @@ impl Run {
     /// True once the observation is complete.
     pub fn advance(&mut self, robot: &mut Robot, brake: &mut Brake, now: Moment) -> bool {
         self.sample(robot, now);
+        self.has_laser |= self.command.moves_base() && robot.senses.laser.was_ever_heard();
         if self.settling_since.is_none() {
             self.go(robot, brake, now);
         }
@@ -108,7 +115,7 @@ impl Run {
             brake.engage();
         }
         self.seen.rest = self.rest(robot, brake, now);
-        if self.is_observing(robot, now) || self.awaits_laser(robot, now) {
+        if self.is_observing(robot, now) || self.is_consulting_laser(robot, now) {
             self.settling_since = Some(now);
             return false;
         }
@@ -121,7 +128,7 @@ impl Run {
             let since_start = |at: Moment| at.saturating_sub(self.started).as_millis() as u64;
             self.seen.stop = Some(StopReport {
                 sent_after_ms: brake.first_sent.map(since_start),
-                at_rest_after_ms: self.seen.rest.as_ref().map(|_| since_start(now)),
+                at_rest_after_ms: self.resting_since.map(|(since, _)| since_start(since)),
             });
         }
         over
@@ -148,18 +155,23 @@ impl Run {
     }
 
     /// Takes the laser's word on the resting pose. True while there is reason to wait for it.
-    fn awaits_laser(&mut self, robot: &Robot, now: Moment) -> bool {
-        let laser = &robot.senses.laser;
-        let is_witness = self.command.moves_base() && laser.was_ever_heard();
-        let body = robot.senses.odometry(now).filter(|_| is_witness && self.seen.rest.is_some());
+    fn is_consulting_laser(&mut self, robot: &Robot, now: Moment) -> bool {
+        let (laser, body) = (&robot.senses.laser, robot.senses.odometry(now));
         self.seen.match_at_rest = None;
-        let (Some(body), Some(after_s)) = (body, self.rest_after_s) else { return false };
+        let (true, Some(body), Some((since, _)), Some(after_s)) =
+            (self.has_laser, body, self.resting_since, self.rest_after_s)
+        else {
+            return false;
+        };
         let decided = laser.match_at_rest(body, after_s).cloned();
-        let until = *self.laser_until.get_or_insert(now + LASER_WITHIN);
-        if decided.is_none() && laser.can_answer(body, now) && now < until {
+        let may_answer = laser.can_answer(body, now) || !laser.was_ever_heard();
+        let patience =
+            if self.seen.interruption.is_some() { LASER_AFTER_HALT } else { LASER_WITHIN };
+        if decided.is_none() && may_answer && now < since + patience {
             return true;
         }
         self.seen.match_at_rest = Some(decided.unwrap_or_else(|| laser.at_worst()));
+        self.seen.carried_pose = self.stretch.as_ref().and_then(|it| it.carried_to(body));
         false
     }
 
@@ -167,7 +179,8 @@ impl Run {
     fn begins_leg(&mut self, robot: &mut Robot, brake: &mut Brake, now: Moment) -> bool {
         let may_go_on = self.seen.rest.is_some() && self.seen.interruption.is_none();
         let body = robot.senses.odometry(now).copied().filter(|_| may_go_on);
-        let next = |(stretch, body): (&mut Stretch, _)| stretch.next(&mut self.seen, robot, body);
+        let next =
+            |(stretch, body): (&mut Stretch, _)| stretch.next(&mut self.seen, robot, body, now);
         let Some(leg) = self.stretch.as_mut().zip(body).and_then(next) else { return false };
         brake.release();
         self.executor = Box::new(leg);
@@ -175,7 +188,7 @@ impl Run {
         self.leg = Some(Observation::default());
         (self.seen.rest, self.seen.match_at_rest) = (None, None);
         (self.settling_since, self.rest_after_s) = (None, None);
-        (self.resting_since, self.observing_until, self.laser_until) = (None, None, None);
+        (self.resting_since, self.observing_until) = (None, None);
         true
     }
 

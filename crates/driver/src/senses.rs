@@ -20,6 +20,8 @@ const LATCHED_WITHIN: Duration = millis(1000);
 const ASK_AGAIN_AFTER: Duration = millis(10_000);
 /// A spinning laser bends its scan by as much as the body turns meanwhile. More is not matched.
 const MOST_BEND_RAD: f64 = 0.08;
+/// A scan whose stamp is older than this is not late, but stamped by another clock.
+const MOST_LATE_S: f64 = 30.0;
 pub(crate) const STRING: &str = "std_msgs/msg/String";
 pub(crate) const POSE_WITH_COVARIANCE: &str = "geometry_msgs/msg/PoseWithCovarianceStamped";
 
@@ -195,11 +197,12 @@ impl Senses {
     ) -> Option<Vec<[f64; 2]>> {
         let laser = self.tree.lookup(&names.odom_frame, &scan.header.frame_id)?.transform;
         let (body, stamp_s) = (self.odometry?, scan.header.stamp.seconds());
-        // A frame that comes late or twice shows where the body was.
+        // A frame that comes after a newer one shows where the body was.
         if stamp_s < self.last_scan_stamp_s && self.laser.is_alive(now) {
             return None;
         }
-        self.last_scan_stamp_s = stamp_s;
+        // Never ahead of odometry, or one wild stamp would shut out the scans after it.
+        self.last_scan_stamp_s = stamp_s.min(body.latest.stamp_s);
         let Pose { x, y, yaw } = body.latest.odometry;
         let base =
             DAffine3::from_rotation_translation(DQuat::from_rotation_z(yaw), DVec3::new(x, y, 0.0));
@@ -230,6 +233,9 @@ impl Senses {
         match [stamp_s, (stamp_s + end_s) / 2.0, end_s].map(|stamp_s| self.history.at(stamp_s)) {
             [Some(start), Some(middle), Some(end)] => {
                 (start.turn_to(end).abs() <= MOST_BEND_RAD).then_some((stamp_s, middle))
+            }
+            _ if (0.0..MOST_LATE_S).contains(&(body.latest.stamp_s - stamp_s)) => {
+                (stamp_s >= body.still_since_s()).then_some((stamp_s, body.latest.odometry))
             }
             _ => body.at_rest().then_some((body.latest.stamp_s, body.latest.odometry)),
         }

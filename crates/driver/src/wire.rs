@@ -36,7 +36,7 @@ pub enum Output {
     Send(Lane, String),
     /// Close this connection and open another.
     Replace(Lane),
-    Condition(Condition),
+    Condition(Box<Condition>),
     Progress {
         action_id: String,
         remaining: f64,

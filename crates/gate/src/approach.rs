@@ -1,12 +1,12 @@
 //! The last stretch: which motions a spent permit allows once its command has left the robot
 //! short of the target. The driver asks for one leg at a time, each from rest.
 
-use crate::{Body, check::Checked, ready};
+use crate::{check::Checked, ready};
 use contracts::{
-    Command, Drive, LaserFix, LastStretch, Leg, Measure, Pose, Problem, code, wrap_angle,
+    Command, Condition, Drive, LaserFix, LastStretch, Leg, Measure, Pose, Problem, code, wrap_angle,
 };
 use std::f64::consts::{FRAC_PI_2, PI};
-use std::{fmt, sync::Arc};
+use std::fmt;
 
 /// No drive, and no estimate, is finer than this, in metres and in radians.
 const FINEST: f64 = 0.015;
@@ -28,8 +28,7 @@ pub struct Sight {
 /// The bounds of an action's last stretch. Only a spent permit gives one.
 #[derive(Clone)]
 pub struct Approach {
-    body: Arc<Body>,
-    command: Command,
+    checked: Checked,
     /// What the verdict will allow.
     pub tolerance_m: f64,
     /// Closer than these, nothing is left to do.
@@ -64,8 +63,7 @@ impl Approach {
             |wanted: f64| (wanted - LaserFix::ACCURACY).max(wanted / 2.0).max(FINEST);
         let approach_m = checked.arguments["approach_m"].as_f64().unwrap_or(f64::INFINITY);
         Some(Self {
-            body: checked.body.clone(),
-            command: checked.command,
+            checked: checked.clone(),
             tolerance_m,
             close_m: surely_within(tolerance_m.min(approach_m)),
             close_rad: surely_within(checked.tolerance(Measure::YawErrorRad)),
@@ -76,15 +74,22 @@ impl Approach {
 
     /// Where the action should end. A move or a turn counts from where the laser saw it start.
     pub fn target(&self, start: Option<Pose>) -> Option<Pose> {
-        match self.command {
+        match self.checked.command {
             Command::Navigate { target, .. } => Some(target),
             command => start.map(|start| command.end_from(start)),
         }
     }
 
+    /// What the pack required of the command holds for each leg too. A robot that has touched its
+    /// dock is left there.
+    pub fn check_ready(&self, live: &Condition) -> Result<(), Problem> {
+        ready::check_requires(&self.checked, live)
+    }
+
     /// How fast a leg from this pose may be.
     pub fn drive_at(&self, pose: Pose) -> Drive {
-        let zone_mps = self.body.speed_at(pose, self.command).unwrap_or(f64::INFINITY);
+        let zone_mps =
+            self.checked.body.speed_at(pose, self.checked.command).unwrap_or(f64::INFINITY);
         Drive { speed_mps: self.drive.speed_mps.min(zone_mps), ..self.drive }
     }
 
@@ -98,7 +103,7 @@ impl Approach {
         sight: Sight,
     ) -> Result<Option<Leg>, Problem> {
         let gap = at.relative(target);
-        let (leg, most_legs) = match self.command {
+        let (leg, most_legs) = match self.checked.command {
             Command::Navigate { .. } if at.distance_to(target) > self.close_m => {
                 (Some(self.towards(at, gap, so_far, sight)?), MOST_LEGS_OF_A_TRIP)
             }
@@ -127,7 +132,7 @@ impl Approach {
     /// For a trip whose last stretch was cut short: the turn that it may still owe, so that having
     /// tried leaves it no worse off.
     pub fn turn_back(&self, at: Pose, target: Pose) -> Option<Leg> {
-        let is_trip = matches!(self.command, Command::Navigate { .. });
+        let is_trip = matches!(self.checked.command, Command::Navigate { .. });
         turn_beyond(at.turn_to(target), self.close_rad).filter(|_| is_trip)
     }
 
@@ -170,7 +175,7 @@ impl Approach {
         if !(if distance_m > 0.0 { sight.ahead } else { sight.behind }) {
             return Err(code::NOT_OBSERVED.because("The laser does not see that way."));
         }
-        ready::check_straight_path(&self.body, from, distance_m)
+        ready::check_straight_path(&self.checked.body, from, distance_m)
     }
 }
 

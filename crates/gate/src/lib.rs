@@ -25,6 +25,7 @@ mod submit;
 mod supervise;
 mod verify;
 mod view;
+mod witnessed;
 mod zones;
 
 pub use approach::{Approach, Sight};

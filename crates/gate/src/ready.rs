@@ -14,9 +14,7 @@ pub(crate) fn check(checked: &Checked, live: &Condition) -> Result<(), Problem> 
     if checked.mode.moves_body() {
         check_free(live)?;
     }
-    for check in &checked.offer.capability.requires {
-        check.judge(live.readings.get(&check.reading), &checked.arguments)?;
-    }
+    check_requires(checked, live)?;
     let is_blind = live.scan_missing && matches!(checked.command, Command::Move { .. });
     let message =
         "No laser scan has come. Set `scan_topic`, or `has_laser = false` if there is none.";
@@ -27,6 +25,12 @@ pub(crate) fn check(checked: &Checked, live: &Condition) -> Result<(), Problem> 
         }
         _ => Ok(()),
     }
+}
+
+/// The pack's own preconditions, such as not being on the dock.
+pub(crate) fn check_requires(checked: &Checked, live: &Condition) -> Result<(), Problem> {
+    let mut requires = checked.offer.capability.requires.iter();
+    requires.try_for_each(|it| it.judge(live.readings.get(&it.reading), &checked.arguments))
 }
 
 /// Whether the robot is fit for this capability in this mode, whatever it is doing now.

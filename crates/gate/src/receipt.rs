@@ -53,6 +53,13 @@ fn judge(checked: &Checked, seen: &Observation, measured: Option<&Measured>) -> 
         (Some(cause), Ok(accepted)) if cause.error_code == code::NAV2_ABORTED => {
             Verdict::Verified(accepted)
         }
+        // Being lost is why Nav2 gave up; and the laser's last word is of where the robot now is.
+        (Some(cause), Err(lost))
+            if lost.error_code == code::NOT_LOCALISED
+                && [code::NAV2_ABORTED, code::NOT_LOCALISED].contains(&cause.error_code) =>
+        {
+            Verdict::Unfinished(lost)
+        }
         (Some(cause), _) => Verdict::Unfinished(cause.clone()),
         (None, Err(miss)) if claims_success => {
             match miss.error_code == code::NOT_OBSERVED && !sent_nothing {

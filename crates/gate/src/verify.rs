@@ -1,9 +1,9 @@
 //! The verifier: measures what was observed against what was asked.
 
-use crate::{Recording, body::tolerances, check::Checked, firewall, localised};
+use crate::{Recording, body::tolerances, check::Checked, firewall, localised, witnessed};
 use contracts::{
     Claim, ClaimedOutcome, Command, Evidence, LaserFix, Measure, Mode, Observation, Pose, Problem,
-    Reading, Rest, TOOL_READING, Travel, Verification, code, wrap_angle,
+    Reading, Rest, TOOL_READING, Travel, Verification, code,
 };
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -40,8 +40,9 @@ pub(crate) fn measure(checked: &Checked, seen: &Observation) -> Option<Measured>
     let rest = seen.rest.as_ref().filter(|rest| rest.age_ms <= MAX_AGE_MS)?;
     let (mut readings, sources) = (seen.readings.clone(), checked.body.readings());
     readings.retain(|name, it| sources.get(name).is_some_and(|from| it.age_ms <= from.max_age_ms));
-    let (laser, travel) = by_laser(checked, rest, seen);
-    let Travel { forward_m, left_m, turned_rad } = travel;
+    let laser = witnessed::fix(checked, rest, seen);
+    let Travel { forward_m, left_m, turned_rad } =
+        witnessed::travel(checked.command, rest, seen, laser);
     let (position_error_m, yaw_error_rad) = match checked.command {
         Command::Navigate { target, .. } => {
             let pose = laser.and_then(|fix| fix.pose).or(rest.pose)?;
@@ -75,23 +76,6 @@ pub(crate) fn measure(checked: &Checked, seen: &Observation) -> Option<Measured>
         route_m: seen.route_m,
     })?;
     Some(Measured { errors: Some(errors), readings, pose: rest.pose, laser })
-}
-
-/// The laser's word on the result, and the travel: by the laser where it confirmed both ends,
-/// since odometry misses slip.
-fn by_laser(checked: &Checked, rest: &Rest, seen: &Observation) -> (Option<LaserFix>, Travel) {
-    let tolerance_m = checked.tolerance(Measure::PositionErrorM);
-    let laser = seen.match_at_rest.as_ref().map(|found| found.fix_within(tolerance_m));
-    let is_relative = matches!(checked.command, Command::Move { .. } | Command::Turn { .. });
-    let Some(end) = laser.and_then(LaserFix::confirmed).filter(|_| is_relative) else {
-        return (laser, rest.travel);
-    };
-    let Some(moved) = seen.confirmed_start().map(|start| start.relative(end)) else {
-        return (Some(LaserFix::default()), rest.travel);
-    };
-    // Two poses do not show whole circles, so those are odometry's.
-    let turned_rad = rest.travel.turned_rad + wrap_angle(moved.yaw - rest.travel.turned_rad);
-    (laser, Travel { forward_m: moved.x, left_m: moved.y, turned_rad })
 }
 
 pub(crate) fn accept(checked: &Checked, measured: &Measured) -> Result<Accepted, Problem> {

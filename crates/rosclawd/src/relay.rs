@@ -13,7 +13,7 @@ pub async fn run(core: Arc<Core>, home: Home, mut reports: Reports) {
         let publish = |update: Update| drop(core.updates.send(update));
         match output {
             Output::Condition(condition) => {
-                core.with_gate(|gate, now| gate.observe(&body, condition, now))
+                core.with_gate(|gate, now| gate.observe(&body, *condition, now))
             }
             Output::Progress { action_id, remaining } => {
                 core.with_gate(|gate, _| gate.progress(&action_id, remaining));

@@ -308,7 +308,7 @@ impl<W: World> Rig<W> {
     fn run_gate(&mut self) {
         while let Some(output) = self.daemon.as_mut().and_then(|it| it.to_gate.pop(self.now)) {
             self.with_gate(|gate, now| match output {
-                Output::Condition(condition) => gate.observe(BODY, condition, now),
+                Output::Condition(condition) => gate.observe(BODY, *condition, now),
                 Output::Report { action_id, observation } => {
                     _ = gate.report(&action_id, &observation, now)
                 }

@@ -248,7 +248,10 @@ fn a_card_says_whose_word_an_arrival_rests_on_and_the_map_follows_slam() {
     let chat = Chat::start(FAST);
     let page = Browser::open(&chat.agentd.url);
     say(&page, "go to the charger");
-    page.sees(&format!("{NEWEST} .witness"), "The laser confirms the position; the last 0.2");
+    page.sees(
+        &format!("{NEWEST} .witness"),
+        "The laser confirms the position; it guided the last 0.2",
+    );
     chat.site.sim().fault("no_laser", true);
     say(&page, "go to start");
     page.sees(&format!("{NEWEST} .witness"), "only the robot's own word supports this");
@@ -256,5 +259,5 @@ fn a_card_says_whose_word_an_arrival_rests_on_and_the_map_follows_slam() {
     let pictures = "return performance.getEntriesByType('resource').filter((it) => it.name.endsWith('map.png')).length";
     let before = page.run(pictures);
     chat.site.sim().fault("slam", 10);
-    wait_until("the new picture", || page.run(pictures) != before);
+    crate::support::wait_until("the new picture", || page.run(pictures) != before);
 }

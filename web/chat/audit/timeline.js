@@ -2,7 +2,14 @@
 
 import { el } from "/shared/dom.js";
 import { t } from "/shared/language.js";
-import { callerText, commandText, poseText, speedText, timeText } from "/shared/words.js";
+import {
+  callerText,
+  commandText,
+  LASER_VERDICTS,
+  poseText,
+  speedText,
+  timeText,
+} from "/shared/words.js";
 import { VERDICTS } from "../receipt.js";
 
 /** @import {Authority, Caller, Command, Receipt} from "/shared/types.js" */
@@ -57,7 +64,14 @@ function ending({ claim, stop, verification, final_state, message }) {
       t(`The driver said ${claim.outcome}`, `驱动报告 ${claim.outcome}`),
       t("That alone is no proof.", "仅凭这一点不算证据。"),
     ],
-    verification?.pose && [t("Measured at rest", "静止后实测"), poseText(verification.pose)],
+    verification?.pose && [
+      t("Measured at rest", "静止后实测"),
+      t("By its own belief: ", "机器人自报：") + poseText(verification.pose),
+    ],
+    verification?.laser && [
+      LASER_VERDICTS[verification.laser.verdict],
+      verification.laser.pose ? poseText(verification.laser.pose) : "",
+    ],
     [VERDICTS[final_state]?.[0] ?? final_state, message],
   ];
   return /** @type {Line[]} */ (lines.filter(Boolean));

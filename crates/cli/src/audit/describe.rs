@@ -154,12 +154,12 @@ fn add_measurements(lines: &mut Lines, seen: &Verification, domain: EvidenceDoma
     let spread = seen.uncertainty.map(|by| format!(" ± {:.2} m, {:.2} rad", by.xy_m, by.yaw_rad));
     let (spread, source, age_ms) = (spread.unwrap_or_default(), &seen.source, seen.age_ms);
     lines.add("", format!("at rest{pose}{spread}, from {source}, {age_ms} ms old"));
-    if let Some(LaserFix { verdict, pose }) = seen.laser {
-        let estimate = pose.map(|pose| format!("; the errors count from its own {pose}"));
-        lines.add("Laser", laser_says(verdict).to_owned() + &estimate.unwrap_or_default());
-    }
     let contracts::Travel { forward_m, left_m, turned_rad } = seen.travel;
     let travel =
         format!("{forward_m:.3} m forward, {left_m:.3} m left, turned {turned_rad:.3} rad");
     lines.add("", format!("odometry: {travel}"));
+    if let Some(LaserFix { verdict, pose }) = seen.laser {
+        let estimate = pose.map(|pose| format!("; the errors count from its own {pose}"));
+        lines.add("Laser", laser_says(verdict).to_owned() + &estimate.unwrap_or_default());
+    }
 }

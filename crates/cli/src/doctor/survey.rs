@@ -79,7 +79,7 @@ pub async fn watch(
                     let _ = senders[lane as usize].as_ref().map(|sender| sender.send(frame));
                 }
                 Output::Replace(lane) => senders[lane as usize] = None,
-                Output::Condition(condition) => survey.condition = condition,
+                Output::Condition(condition) => survey.condition = *condition,
                 Output::Map(text) => survey.map = Some(rosclawd::read_map(&text)),
                 Output::Match(scans) => question = Some(scans),
                 _ => {}

@@ -27,6 +27,8 @@ const STILL_FOR_S: f64 = 0.2;
 const TRAIL: usize = 4;
 const TRAIL_GAP: f64 = 0.8;
 const TRAIL_THINNED: usize = 3;
+/// A robot that has stood idle for longer may have been carried along its corridor unseen.
+const TRAIL_KEEPS_S: f64 = 10.0;
 
 /// A scan, with when it was taken and where odometry had the body then.
 pub(crate) struct Scan {
@@ -73,7 +75,7 @@ impl Laser {
     }
 
     pub fn sight(&self) -> Sight {
-        let [ahead, behind] = self.ways.map(|way| way.is_swept && way.has_echoed == [true; 2]);
+        let [ahead, behind] = self.ways.map(scan::Way::is_seen);
         Sight { ahead, behind }
     }
 
@@ -101,6 +103,9 @@ impl Laser {
             && body.at_rest()
             && self.standing.is_lost()
             && self.searched.is_none_or(|at| now >= at + SEARCH_EVERY);
+        if is_idle && stamp_s > still_s + TRAIL_KEEPS_S {
+            self.trail.clear();
+        }
         let earlier = self.trail.iter().map(|earlier| {
             earlier.echoes.sweep(scan.odometry.relative(earlier.odometry), TRAIL_THINNED)
         });
@@ -129,7 +134,7 @@ impl Laser {
         }
     }
 
-    /// An answer to a question from before a jump or a new connection is dropped.
+    /// An answer from before the robot was placed anew, or before a new connection, is dropped.
     pub fn answered(&mut self, found: ScanMatch) {
         let open = self.open.take_if(|(scans, ..)| Arc::ptr_eq(scans, &found.scans));
         let Some((_, stamp_s, odometry)) = open else { return };

@@ -5,6 +5,10 @@ use contracts::{LaserFix, LaserVerdict, Pose, ScanMatch};
 
 /// How long, by the scans' stamps, another verdict must last to be believed.
 const HOLD_S: f64 = 1.5;
+/// So many contradictions are no accident, and only a confirmation clears them.
+const NO_ACCIDENT: u32 = 3;
+/// With no usable scan over this distance, a confirmation has run out.
+const VOUCHES_FOR_M: f64 = 3.0;
 
 /// A match, with the stamp of its newest scan and where odometry had the body then.
 #[derive(Clone)]
@@ -14,15 +18,21 @@ pub(crate) struct Answer {
     pub odometry: Pose,
 }
 
+/// The contradictions since the last confirmation.
+pub(crate) struct Doubt {
+    latest: Answer,
+    since_s: f64,
+    count: u32,
+}
+
 #[derive(Default)]
 pub(crate) struct Standing {
     /// The latest answer that agreed with the verdict in force.
-    pub settled: Option<Answer>,
-    /// The latest contradiction since the last confirmation, and the stamp of the first.
-    pub doubt: Option<(Answer, f64)>,
+    settled: Option<Answer>,
+    pub doubt: Option<Doubt>,
     unsure_since_s: Option<f64>,
     /// The stamp of the latest answer of any kind.
-    pub answered_s: Option<f64>,
+    answered_s: Option<f64>,
 }
 
 impl Standing {
@@ -31,12 +41,13 @@ impl Standing {
         match answer.found.fix.verdict {
             LaserVerdict::Confirmed => self.settle(answer),
             LaserVerdict::Contradicted => {
-                let since_s = self.doubt.as_ref().map_or(stamp_s, |(_, since_s)| *since_s);
+                let (since_s, count) =
+                    self.doubt.take().map_or((stamp_s, 0), |it| (it.since_s, it.count));
                 self.unsure_since_s = None;
                 if self.is_lost() || stamp_s - since_s >= HOLD_S {
                     self.settle(answer);
                 } else {
-                    self.doubt = Some((answer, since_s));
+                    self.doubt = Some(Doubt { latest: answer, since_s, count: count + 1 });
                 }
             }
             // Driving into a corridor does not find a lost robot.
@@ -44,7 +55,8 @@ impl Standing {
             LaserVerdict::CannotTell => {
                 let is_news = self.doubt.is_some() || self.verdict() == LaserVerdict::Confirmed;
                 if !is_news || stamp_s - *self.unsure_since_s.get_or_insert(stamp_s) >= HOLD_S {
-                    self.settle(answer);
+                    let uncleared = self.doubt.take().filter(|doubt| doubt.count >= NO_ACCIDENT);
+                    self.settle(uncleared.map_or(answer, |doubt| doubt.latest));
                 }
             }
         }
@@ -64,10 +76,13 @@ impl Standing {
 
     /// The verdict in force, with its estimate carried on by odometry. One in doubt has none.
     pub fn fix_at(&self, odometry: Pose) -> LaserFix {
-        let carried = self.settled.as_ref().filter(|_| self.doubt.is_none()).and_then(|answer| {
-            Some(answer.found.fix.pose?.compose(answer.odometry.relative(odometry)))
-        });
-        LaserFix { verdict: self.verdict(), pose: carried }
+        let Some(answer) = &self.settled else { return LaserFix::default() };
+        let (fix, moved) = (answer.found.fix, answer.odometry.relative(odometry));
+        if !fix.contradicts() && moved.x.hypot(moved.y) > VOUCHES_FOR_M {
+            return LaserFix::default();
+        }
+        let pose = fix.pose.filter(|_| self.doubt.is_none()).map(|pose| pose.compose(moved));
+        LaserFix { pose, ..fix }
     }
 
     /// The match that decides where the body has been since this stamp, once there is one.
@@ -80,7 +95,7 @@ impl Standing {
     /// For when there is no more waiting: a contradiction that nothing has cleared stands.
     pub fn at_worst(&self) -> ScanMatch {
         let lost = self.settled.as_ref().filter(|_| self.is_lost());
-        let against = self.doubt.as_ref().map(|(answer, _)| answer).or(lost);
+        let against = self.doubt.as_ref().map(|doubt| &doubt.latest).or(lost);
         against.map(|answer| answer.found.clone()).unwrap_or_default()
     }
 }
@@ -102,6 +117,15 @@ mod tests {
     }
 
     #[test]
+    fn a_confirmation_runs_out_with_distance_and_a_contradiction_does_not() {
+        let at = |answers, x| after(answers).fix_at(Pose::new(x, 0.0, 0.0)).verdict;
+        assert_eq!(
+            [at("y", 3.0), at("y", 3.1), at("nnnn", 50.0)],
+            [Confirmed, CannotTell, Contradicted]
+        );
+    }
+
+    #[test]
     fn only_what_lasts_is_believed_and_only_a_confirmation_finds_a_lost_robot() {
         for (answers, in_force, is_decided, at_worst) in [
             ("y", Confirmed, true, CannotTell),
@@ -115,6 +139,8 @@ mod tests {
             ("y????", CannotTell, true, CannotTell),
             ("?n???", CannotTell, false, Contradicted),
             ("?n????", CannotTell, true, CannotTell),
+            ("ynn????", CannotTell, true, CannotTell),
+            ("ynnn????", Contradicted, true, Contradicted),
             ("nnnn????????", Contradicted, true, Contradicted),
             ("nnnn??y", Confirmed, true, CannotTell),
         ] {

@@ -320,7 +320,7 @@ impl WorkerDriver {
         let condition = self.condition();
         if condition != self.reported {
             self.reported = condition.clone();
-            self.outputs.push_back(WorkerOutput::Tell(Output::Condition(condition)));
+            self.outputs.push_back(WorkerOutput::Tell(Output::Condition(condition.into())));
         }
     }
 }

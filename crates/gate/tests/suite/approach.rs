@@ -116,3 +116,11 @@ fn the_last_stretch_is_slow_and_is_the_packs_to_allow() {
     let bench = Bench::of(vec![body_of(spec(Mode::Simulation), &without)]);
     assert!(approach_on(bench, go(GOAL)).is_none());
 }
+
+#[test]
+fn a_robot_that_has_touched_its_dock_makes_no_further_leg() {
+    let (approach, mut live) = (approach(go(GOAL)), healthy(Mode::Simulation));
+    assert_eq!(approach.check_ready(&live), Ok(()));
+    live.readings.insert("charging".into(), 1.into());
+    assert_eq!(approach.check_ready(&live).unwrap_err().error_code.as_str(), "DOCKED");
+}

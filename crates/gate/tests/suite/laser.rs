@@ -4,6 +4,7 @@ use crate::bench::*;
 use contracts::operator::{Grant, Order};
 use contracts::*;
 use site::{Lineage, Map};
+use std::f64::consts::TAU;
 
 const UNSURE: Option<Uncertainty> = Some(Uncertainty { xy_m: 0.5, yaw_rad: 0.1 });
 const SURE: Option<Uncertainty> = Some(Uncertainty { xy_m: 0.1, yaw_rad: 0.1 });
@@ -19,7 +20,12 @@ fn contradicted(pose: Option<Pose>) -> Option<LaserFix> {
 }
 
 fn matched(fix: Option<LaserFix>) -> Option<ScanMatch> {
-    fix.map(|fix| ScanMatch { fix, ..ScanMatch::default() })
+    matched_at(START, fix)
+}
+
+fn matched_at(believed: Pose, fix: Option<LaserFix>) -> Option<ScanMatch> {
+    let scans = Scans { believed, ..Scans::default() }.into();
+    fix.map(|fix| ScanMatch { scans, fix, ..ScanMatch::default() })
 }
 
 fn under_way(step: MissionStep) -> Bench {
@@ -102,8 +108,10 @@ fn a_trip_is_measured_from_the_lasers_estimate() {
         (0.1, CANNOT_TELL, UNSURE, "FAILED NOT_LOCALISED", 0.1, false),
         (0.1, None, SURE, "COMPLETED", 0.1, true),
     ] {
-        let mut seen =
-            Observation { match_at_rest: matched(laser), ..arrived(beside(GOAL, believed_m)) };
+        let mut seen = Observation {
+            match_at_rest: matched_at(beside(GOAL, believed_m), laser),
+            ..arrived(beside(GOAL, believed_m))
+        };
         seen.rest.as_mut().unwrap().uncertainty = uncertainty;
         let receipt = under_way(go(GOAL)).report(seen);
         let measured = receipt.verification.as_ref().unwrap();
@@ -115,7 +123,10 @@ fn a_trip_is_measured_from_the_lasers_estimate() {
 
 #[test]
 fn an_estimate_that_leans_on_odometry_vouches_for_no_tight_tolerance() {
-    for (tolerance_m, laser) in [(0.16, confirmed(GOAL)), (0.15, CANNOT_TELL)] {
+    for (tolerance_m, laser) in [
+        (0.16, confirmed(GOAL)),
+        (0.15, CANNOT_TELL.map(|fix| LaserFix { pose: Some(GOAL), ..fix })),
+    ] {
         let mut trip = go(GOAL);
         trip.arguments["goal_tolerance"]["xy_m"] = tolerance_m.into();
         let rough = matched(confirmed(GOAL)).map(|found| ScanMatch { is_rough: true, ..found });
@@ -125,17 +136,50 @@ fn an_estimate_that_leans_on_odometry_vouches_for_no_tight_tolerance() {
 }
 
 #[test]
+fn what_the_laser_knew_before_it_lost_sight_is_still_measured_from() {
+    let carried_pose = Some(beside(GOAL, 0.45));
+    let seen = Observation { match_at_rest: matched(CANNOT_TELL), carried_pose, ..arrived(GOAL) };
+    let receipt = under_way(go(GOAL)).report(seen);
+    assert_eq!(ending(&receipt), "FAILED NAV2_FINAL_POSE_OUTSIDE_TOLERANCE");
+}
+
+#[test]
+fn a_lost_robot_is_told_as_lost_and_never_placed_where_it_was_earlier() {
+    for (matched_where, expected) in [(GOAL, Some(START)), (beside(GOAL, 0.1), None)] {
+        let receipt = under_way(go(GOAL)).report(Observation {
+            interruption: Some(code::NAV2_ABORTED.because("It gave up.")),
+            match_at_rest: matched_at(matched_where, contradicted(Some(START))),
+            ..arrived(GOAL)
+        });
+        assert_eq!(ending(&receipt), "FAILED NOT_LOCALISED");
+        assert_eq!(receipt.laser(), contradicted(expected));
+    }
+}
+
+#[test]
 fn moves_and_turns_are_held_against_the_laser() {
     const MISSED: &str = "FAILED MOTION_OUTSIDE_TOLERANCE";
-    let circle = Travel { turned_rad: 6.28, ..Travel::default() };
+    let circle = Travel { turned_rad: TAU, ..Travel::default() };
     let metre = Travel { forward_m: 1.0, ..Travel::default() };
+    let far = Travel { forward_m: 2.0, ..Travel::default() };
     let after = |x, yaw| confirmed(START.compose(Pose::new(x, 0.0, yaw)));
     for (asked, travel, start, end, expected, own_word) in [
-        (turn(6.28), circle, confirmed(START), after(0.0, 0.0), "COMPLETED", false),
-        (turn(6.28), circle, confirmed(START), after(0.0, -0.14), MISSED, false),
-        (turn(6.28), Travel::default(), confirmed(START), after(0.0, 0.0), MISSED, false),
+        (turn(TAU), circle, confirmed(START), after(0.0, 0.0), "COMPLETED", false),
+        (turn(TAU), circle, confirmed(START), after(0.0, -0.14), MISSED, false),
+        (turn(TAU), Travel::default(), confirmed(START), after(0.0, 0.0), MISSED, false),
         (drive(1.0), metre, confirmed(START), after(0.98, 0.0), "COMPLETED", false),
         (drive(1.0), metre, confirmed(START), after(0.9, 0.0), MISSED, false),
+        (
+            drive(2.0),
+            far,
+            confirmed(START),
+            confirmed(Pose::new(0.0, 0.055, 0.0)),
+            "COMPLETED",
+            false,
+        ),
+        (drive(2.0), far, confirmed(START), confirmed(Pose::new(0.0, 0.065, 0.0)), MISSED, false),
+        (turn(TAU), circle, confirmed(START), after(0.055, 0.0), "COMPLETED", false),
+        (turn(TAU), circle, confirmed(START), after(0.065, 0.0), MISSED, false),
         (drive(1.0), metre, CANNOT_TELL, after(0.9, 0.0), "COMPLETED", true),
         (drive(1.0), metre, confirmed(START), CANNOT_TELL, "COMPLETED", true),
         (drive(1.0), metre, confirmed(START), contradicted(None), "FAILED NOT_LOCALISED", false),
