@@ -39,6 +39,12 @@ pub struct Condition {
 }
 
 impl Condition {
+    /// The battery's charge. Some drivers give percents, against the message's definition.
+    pub fn battery_percent(&self) -> Option<f64> {
+        let level = self.readings.get("battery")?.as_f64()?;
+        Some(if level > 1.0 { level } else { level * 100.0 })
+    }
+
     /// Where the robot is, as well as that is known: its belief, corrected by the laser where that
     /// knows better. `None` if the laser contradicts it.
     pub fn best_pose(&self) -> Option<Pose> {

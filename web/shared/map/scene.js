@@ -201,5 +201,6 @@ function extend(trail, point) {
 /** @param {Body} body */
 function batteryText({ condition }) {
   const level = condition.readings?.battery;
-  return typeof level === "number" ? ` · ${Math.round(100 * level)}%` : "";
+  // Some drivers give percents, against the message's definition.
+  return typeof level === "number" ? ` · ${Math.round(level > 1 ? level : 100 * level)}%` : "";
 }

@@ -4,8 +4,6 @@ use crate::wording::{self, number, phrase};
 use contracts::api::BodyStatus;
 use language::Lang;
 
-/// From 0 to 1.
-const LEVEL_READING: &str = "battery";
 /// `power_supply_status` of `sensor_msgs/BatteryState`, with its two values that need a dock.
 const STATUS_READING: &str = "charging";
 const CHARGING: f64 = 1.0;
@@ -20,8 +18,7 @@ pub fn is_docked(body: &BodyStatus) -> bool {
 }
 
 pub fn answer(lang: Lang, body: &BodyStatus) -> String {
-    // Some drivers give percents, against the message's definition.
-    let percent = reading(body, LEVEL_READING).map(|it| if it > 1.0 { it } else { it * 100.0 });
+    let percent = body.condition.battery_percent();
     let level = percent.map(|it| phrase!(lang, "battery.level", percent = number(it, 0)));
     let key = match reading(body, STATUS_READING) {
         Some(CHARGING) => Some("battery.charging"),

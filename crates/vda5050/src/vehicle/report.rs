@@ -93,8 +93,8 @@ impl Vehicle {
 
     pub fn state(&self) -> Value {
         let mut state = self.news();
-        let charge = self.reading("battery").unwrap_or(0.0).clamp(0.0, 1.0);
-        state["batteryState"]["batteryCharge"] = ((charge * 1000.0).round() / 10.0).into();
+        let charge = self.body.condition.battery_percent().unwrap_or(0.0).clamp(0.0, 100.0);
+        state["batteryState"]["batteryCharge"] = ((charge * 10.0).round() / 10.0).into();
         if let Some(position) = self.position() {
             state["agvPosition"] = position;
         }
