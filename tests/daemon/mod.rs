@@ -1,6 +1,7 @@
 //! rosclawd: what it releases, refuses, measures and records.
 
 mod actions;
+mod bad_links;
 mod base;
 mod bodies;
 mod boundary;

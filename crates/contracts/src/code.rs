@@ -152,7 +152,7 @@ codes! {
     LINK_LOST: "The link to the robot broke or went silent during the action.",
     DEADMAN_TRIPPED: "The deadman stopped the robot, or went silent.",
     OVERSPEED: "The robot was measured above its speed limit.",
-    ODOMETRY_STALE: "Odometry stopped arriving.",
+    ODOMETRY_STALE: "Odometry stopped arriving, or the link is too slow to steer over.",
     OBSTACLE_AHEAD: "The scan showed an obstacle in the way, or stopped arriving.",
     BASE_DID_NOT_MOVE: "The base ignored velocity commands.",
     MOTION_WATCHDOG: "A move or turn took over a second longer than expected.",

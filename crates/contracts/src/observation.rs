@@ -30,6 +30,9 @@ pub struct Condition {
     /// The settings say that there is a laser, and no scan of it could ever be placed.
     #[serde(default)]
     pub scan_missing: bool,
+    /// The frame of scans that come, and that TF does not place on the robot.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unplaced_laser: Option<String>,
     /// The readings that a pack or the settings show, by name.
     #[serde(default)]
     pub readings: BTreeMap<String, Value>,

@@ -10,8 +10,13 @@ use std::time::Duration;
 const ODOMETRY_WITHIN: Duration = millis(500);
 const SCAN_WITHIN: Duration = millis(1500);
 const WATCHDOG_MARGIN_S: f64 = 1.0;
-/// Near the end, speed is this times what is left. It stays stable with 0.2 s of delay.
+/// Near the end, speed is a gain times what is left. This is the gain on a link with no delay.
 const APPROACH_GAIN: f64 = 2.0;
+/// The loop's own delay, in the base and its odometry, to which the link's is added. With the gain
+/// above it makes 1/e, which is the most at which an approach does not overshoot.
+const OWN_DELAY_S: f64 = 0.18;
+/// A slower link cannot be steered over.
+const LONGEST_ROUND_TRIP_S: f64 = 1.5;
 /// Distance covered before a stop takes hold is reckoned over this long.
 const REACTION_S: f64 = 0.35;
 const OBSTACLE_MARGIN_M: f64 = 0.03;
@@ -24,21 +29,29 @@ struct Profile {
     acceleration: f64,
     /// Closer than this is there.
     precision: f64,
+    /// The longest round trip of the link since the motion began.
+    delay_s: f64,
 }
 
 impl Profile {
+    /// The share of each gain that the link's delay leaves.
+    fn gain_share(&self) -> f64 {
+        OWN_DELAY_S / (OWN_DELAY_S + self.delay_s)
+    }
+
     /// Brakes at half the allowed rate, leaving the rest for delay. Never slower than a crawl,
     /// which a real drive would ignore.
     fn speed_for(&self, remaining: f64) -> f64 {
         let left = remaining.abs();
-        let approach = (APPROACH_GAIN * left).max(6.0 * self.precision);
+        let approach = (APPROACH_GAIN * self.gain_share() * left).max(6.0 * self.precision);
         self.top_speed.min((self.acceleration * left).sqrt()).min(approach).copysign(remaining)
     }
 
     fn expected_s(&self) -> f64 {
         let ramps_s = 1.5 * self.top_speed / self.acceleration;
-        let approach_s = (self.top_speed / self.precision).max(1.0).ln() / APPROACH_GAIN;
-        self.amount.abs() / self.top_speed + ramps_s + approach_s
+        let approach_s =
+            (self.top_speed / self.precision).max(1.0).ln() / (APPROACH_GAIN * self.gain_share());
+        self.amount.abs() / self.top_speed + ramps_s + approach_s + 2.0 * self.delay_s
     }
 }
 
@@ -76,6 +89,7 @@ impl BaseMotion {
             top_speed,
             acceleration: drive.accel_mps2,
             precision: 0.003,
+            delay_s: 0.0,
         };
         Self {
             turning: false,
@@ -94,7 +108,8 @@ impl BaseMotion {
         let straight = Self::straight(0.0, drive, robot, start);
         let top_speed = drive.turn_radps.min(drive.wheel_speed_mps / straight.half_track_m);
         let acceleration = drive.turn_accel_radps2;
-        let profile = Profile { amount: angle_rad, top_speed, acceleration, precision: 0.004 };
+        let profile =
+            Profile { amount: angle_rad, top_speed, acceleration, precision: 0.004, delay_s: 0.0 };
         Self { turning: true, profile, ..straight }
     }
 
@@ -102,7 +117,9 @@ impl BaseMotion {
     fn steering(&self, travel: Travel) -> f64 {
         let spare = (self.drive.wheel_speed_mps - self.speed.abs()) / self.half_track_m;
         let limit = spare.min(self.drive.turn_radps).clamp(0.0, 0.3);
-        (-1.5 * travel.turned_rad - 6.0 * self.speed * travel.left_m).clamp(-limit, limit)
+        let share = self.profile.gain_share();
+        (-1.5 * share * travel.turned_rad - 6.0 * share * share * self.speed * travel.left_m)
+            .clamp(-limit, limit)
     }
 
     fn obstacle(
@@ -118,7 +135,8 @@ impl BaseMotion {
         }
         let gap_m = free_run_m(points, odometry.latest.odometry, remaining, robot.radius_m);
         let speed = self.speed.abs();
-        let stopping_m = speed * REACTION_S + speed.powi(2) / (2.0 * self.drive.accel_mps2);
+        let stopping_m = speed * (REACTION_S + self.profile.delay_s)
+            + speed.powi(2) / (2.0 * self.drive.accel_mps2);
         (gap_m < remaining.abs().min(stopping_m + OBSTACLE_MARGIN_M)).then(|| obstacle_after(gap_m))
     }
 
@@ -129,7 +147,7 @@ impl BaseMotion {
         let expected_s = self.profile.expected_s();
         if now < self.started + millis(1000) {
             None
-        } else if !moved && elapsed_s > 2.0 {
+        } else if !moved && elapsed_s > 2.0 + 2.0 * self.profile.delay_s {
             Some(code::BASE_DID_NOT_MOVE.because(format!(
                 "The base ignored {}. Check its motors, the topic, and Twist or TwistStamped.",
                 self.topic
@@ -165,6 +183,13 @@ impl Executor for BaseMotion {
         let Some(&odometry) = fresh else {
             return Step::Fault(code::ODOMETRY_STALE.because("Odometry stopped arriving."));
         };
+        let round_trip_s = robot.senses.delay.round_trip(now).as_secs_f64();
+        if round_trip_s > LONGEST_ROUND_TRIP_S {
+            return Step::Fault(code::ODOMETRY_STALE.because(format!(
+                "The link's round trip is {round_trip_s:.1} s, too long to steer the base over."
+            )));
+        }
+        self.profile.delay_s = self.profile.delay_s.max(round_trip_s);
         if self.is_superseded(robot) {
             robot.send_velocity(0.0, 0.0, now);
             return Step::Ended;

@@ -5,6 +5,7 @@ mod link;
 use crate::brake::Brake;
 use crate::executor::{self, Robot};
 use crate::heartbeat::Heartbeat;
+use crate::map_feed::MapFeed;
 use crate::rehearsal::{self, Rehearsal};
 use crate::run::Run;
 use crate::senses::{POSE_WITH_COVARIANCE, STRING};
@@ -29,7 +30,8 @@ pub struct Driver {
     robot: Robot,
     brake: Brake,
     heartbeat: Heartbeat,
-    wants_map: bool,
+    /// `None` where the map comes from a file.
+    map_feed: Option<MapFeed>,
     /// A permit that waits for its rehearsal, for the laser, or for cancels that could hit its goal.
     held: Option<(Box<Permit>, Option<Rehearsal>)>,
     run: Option<Run>,
@@ -58,7 +60,7 @@ impl Driver {
             },
             brake: Brake::default(),
             heartbeat: Heartbeat::default(),
-            wants_map,
+            map_feed: wants_map.then(MapFeed::default),
             held: None,
             run: None,
             last_stop: None,
@@ -79,7 +81,11 @@ impl Driver {
 
     /// Whether the shell must keep this connection open.
     pub fn uses(&self, lane: Lane) -> bool {
-        lane != Lane::StopDeclared || self.robot.stops.needs_lane()
+        match lane {
+            Lane::StopDeclared => self.robot.stops.needs_lane(),
+            Lane::Map => self.map_feed.is_some(),
+            _ => true,
+        }
     }
 
     /// Stops whatever an earlier run of the daemon left going, and puts the speed limit back.
@@ -102,10 +108,12 @@ impl Driver {
     }
 
     pub fn received(&mut self, lane: Lane, text: &str, now: Moment) {
-        let Some(frame) = Incoming::parse(text).filter(|_| self.robot.wire.is_open(lane)) else {
-            return;
-        };
         let robot = &mut self.robot;
+        let frame = match Incoming::parse(text) {
+            _ if !robot.wire.is_open(lane) => return,
+            None => return robot.wire.outputs.push_back(Output::Dropped(format!("{text:.200}"))),
+            Some(frame) => frame,
+        };
         match (lane, frame) {
             // Some robots publish "false" all day. Anything else is a stop.
             (Lane::Watch, Incoming::Publish { topic, message })
@@ -115,6 +123,19 @@ impl Driver {
                 robot.wire.outputs.push_back(Output::Emergency(topic.to_string()));
                 robot.readings.hear(&robot.names, &robot.senses.tree, (&topic, message), now);
                 self.stop(Problem::stopped(&topic, true), now);
+            }
+            (_, Incoming::Publish { topic, message }) if topic == robot.names.map_topic => {
+                if let Some(feed) = &mut self.map_feed {
+                    feed.arrived();
+                    robot.wire.outputs.push_back(Output::Map(message.0.into()));
+                }
+            }
+            (Lane::Watch, Incoming::Publish { topic, message })
+                if topic == robot.names.round_trip_topic =>
+            {
+                let text =
+                    message.read::<msg::Data<String>>().map(|it| it.data).unwrap_or_default();
+                robot.senses.delay.hear(&text, &self.id_prefix, now);
             }
             (Lane::Watch, Incoming::Publish { topic, message }) => {
                 let output =
@@ -274,6 +295,8 @@ impl Driver {
         let is_in_doubt = permit.moves_base()
             && now + SPEND_BY < permit.expires()
             && self.robot.awaits_laser(now);
+        // Nor before the link has had the time to show its delay.
+        let is_in_doubt = is_in_doubt || permit.steers() && self.robot.senses.delay.is_pending(now);
         let waits = self.brake.has_cancels_in_flight() || !is_clear || is_in_doubt;
         if unanswered || (waits && now < permit.expires()) {
             return;

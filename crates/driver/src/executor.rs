@@ -95,18 +95,17 @@ pub(crate) struct Robot {
 
 impl Robot {
     pub fn link_up(&self, now: Moment) -> bool {
-        let needed =
-            Lane::ALL.into_iter().filter(|lane| !matches!(lane, Lane::Probe | Lane::StopDeclared));
+        let needed = Lane::ALL
+            .into_iter()
+            .filter(|lane| !matches!(lane, Lane::Probe | Lane::StopDeclared | Lane::Map));
         needed.into_iter().all(|lane| self.wire.is_open(lane))
             && self.senses.odometry(now).is_some()
     }
 
     /// The readings' come first, so that their throttles never slow a topic that the driver needs.
-    pub fn subscribe(&mut self, wants_map: bool) {
+    pub fn subscribe(&mut self) {
         let Self { wire, names, senses, readings, .. } = self;
-        for frame in
-            [readings.subscriptions(names), senses.subscriptions(names, wants_map)].concat()
-        {
+        for frame in [readings.subscriptions(names), senses.subscriptions(names)].concat() {
             wire.send(Lane::Watch, &frame);
         }
     }
@@ -158,6 +157,7 @@ impl Robot {
             foreign_goal: self.goal_active(),
             deadman: self.senses.deadman_alive(now),
             scan_missing: self.names.has_laser && self.senses.obstacles.is_none(),
+            unplaced_laser: self.senses.unplaced_laser.clone().filter(|_| self.names.has_laser),
             readings: self.readings.shown(now),
             trouble: None,
         }

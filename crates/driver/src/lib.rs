@@ -7,11 +7,13 @@
 mod base;
 mod brake;
 mod declared;
+mod delay;
 mod detections;
 mod driver;
 mod executor;
 mod heartbeat;
 mod laser;
+mod map_feed;
 mod nav2_errors;
 mod navigate;
 mod odometry;

@@ -1,5 +1,6 @@
 //! What the robot's topics say. Forgotten whenever their connection is.
 
+use crate::delay::Delay;
 use crate::laser::{Echoes, Laser, Scan};
 use crate::odometry::{History, Odometry};
 use crate::tf::{Lookup, Tree};
@@ -31,7 +32,9 @@ pub(crate) struct Senses {
     /// TF gave no odometry, so the odometry topic stands in for that link.
     pub uses_odom_topic: bool,
     ask_again_at: Moment,
-    has_map: bool,
+    pub delay: Delay,
+    /// The frame of the latest scan, if TF does not place it.
+    pub unplaced_laser: Option<String>,
     pub tree: Tree,
     odometry: Option<Odometry>,
     history: History,
@@ -67,47 +70,53 @@ fn subscribe_to_goals(names: &Wiring) -> Value {
     )
 }
 
+fn subscribe_to_fixed_frames(names: &Wiring) -> Value {
+    op::subscribe_latched(&names.tf_static_topic, "tf2_msgs/msg/TFMessage")
+}
+
 impl Senses {
     pub fn new(subscribed: Moment) -> Self {
         Self { subscribed, ask_again_at: subscribed + ASK_AGAIN_AFTER, ..Self::default() }
     }
 
     /// All that a new connection subscribes to.
-    pub fn subscriptions(&self, names: &Wiring, wants_map: bool) -> Vec<Value> {
+    pub fn subscriptions(&self, names: &Wiring) -> Vec<Value> {
         let mut frames = vec![
             op::subscribe(&names.emergency_stop_topic, &names.emergency_stop_type),
-            op::subscribe(&names.tf_static_topic, "tf2_msgs/msg/TFMessage"),
+            subscribe_to_fixed_frames(names),
             op::subscribe(&names.tf_topic, "tf2_msgs/msg/TFMessage"),
             op::subscribe_throttled(&names.clock_topic, "rosgraph_msgs/msg/Clock", 200),
             subscribe_to_goals(names),
             op::subscribe(&names.deadman_topic, STRING),
+            op::subscribe(&names.round_trip_topic, STRING),
             op::subscribe(&names.speed_limit_topic, crate::speed_limit::TYPE),
             op::subscribe(&names.scan_topic, "sensor_msgs/msg/LaserScan"),
             op::subscribe_throttled(&names.plan_topic, "nav_msgs/msg/Path", 500),
         ];
         frames.extend(names.relay_chat.then(|| op::subscribe(&names.command_topic, STRING)));
-        frames.extend(self.latched_and_missing(names, wants_map));
+        frames.extend(self.latched_and_missing(names));
         frames
     }
 
-    fn latched_and_missing(&self, names: &Wiring, wants_map: bool) -> impl Iterator<Item = Value> {
+    fn latched_and_missing(&self, names: &Wiring) -> impl Iterator<Item = Value> {
         let covariance = || op::subscribe(&names.covariance_topic, POSE_WITH_COVARIANCE);
-        let map = || op::subscribe(&names.map_topic, "nav_msgs/msg/OccupancyGrid");
-        let map = (wants_map && !self.has_map).then(map);
-        self.uncertainty.is_none().then(covariance).into_iter().chain(map)
+        let frames = self.unplaced_laser.as_ref().map(|_| subscribe_to_fixed_frames(names));
+        self.uncertainty.is_none().then(covariance).into_iter().chain(frames)
     }
 
     /// A bridge under load drops frames, and a latched one comes again only to a new subscription.
     /// A goal that stays listed as active while the robot stands may be such a loss too.
-    pub fn ask_again(&mut self, names: &Wiring, wants_map: bool, now: Moment) -> Vec<Value> {
+    pub fn ask_again(&mut self, names: &Wiring, now: Moment) -> Vec<Value> {
         if now < self.ask_again_at {
             return Vec::new();
         }
         self.ask_again_at = now + ASK_AGAIN_AFTER;
         let stands = self.odometry.is_some_and(|odometry| odometry.at_rest());
         let goals = (self.goal_active() && stands).then(|| subscribe_to_goals(names));
-        let frames = self.latched_and_missing(names, wants_map).chain(goals);
-        frames.flat_map(|frame| [op::unsubscribe(&frame), frame]).collect()
+        let frames = self.latched_and_missing(names).chain(goals);
+        frames
+            .flat_map(|frame| [op::unsubscribe(frame["topic"].as_str().unwrap_or_default()), frame])
+            .collect()
     }
 
     /// Takes in one message. What it returns is for the shell.
@@ -118,6 +127,18 @@ impl Senses {
         (topic, message): (&str, Payload),
         now: Moment,
     ) -> Option<Output> {
+        let unreadable = || Some(Output::Dropped(format!("a message on {topic} of another shape")));
+        self.read(names, limit, (topic, message), now).unwrap_or_else(unreadable)
+    }
+
+    /// `None` for a message that cannot be read.
+    fn read(
+        &mut self,
+        names: &Wiring,
+        limit: &mut SpeedLimit,
+        (topic, message): (&str, Payload),
+        now: Moment,
+    ) -> Option<Option<Output>> {
         if topic == names.tf_topic || topic == names.tf_static_topic {
             let received = (topic == names.tf_topic).then_some(now);
             let links = message.read::<msg::TfMessage>()?.transforms;
@@ -146,21 +167,17 @@ impl Senses {
         } else if topic == names.speed_limit_topic {
             limit.hear(message.read()?);
         } else if topic == names.scan_topic {
-            return self.hear_scan(names, &message.read()?, now).map(Output::Scan);
+            return Some(self.hear_scan(names, &message.read()?, now).map(Output::Scan));
         } else if topic == names.plan_topic {
             let poses = message.read::<msg::Path>()?.poses;
-            return Some(Output::Path(
-                poses.iter().map(|it| [it.pose.position.x, it.pose.position.y]).collect(),
-            ));
-        } else if topic == names.map_topic {
-            self.has_map = true;
-            return Some(Output::Map(message.0.into()));
+            let points = poses.iter().map(|it| [it.pose.position.x, it.pose.position.y]);
+            return Some(Some(Output::Path(points.collect())));
         } else if topic == names.command_topic && names.relay_chat {
             let text = message.read::<msg::Data<String>>()?.data;
-            return (!is_fresh(self.subscribed, now, LATCHED_WITHIN))
-                .then_some(Output::Heard(text));
+            let is_new = !is_fresh(self.subscribed, now, LATCHED_WITHIN);
+            return Some(is_new.then_some(Output::Heard(text)));
         }
-        None
+        Some(None)
     }
 
     fn base_in(&self, frame: &str, names: &Wiring) -> Option<Lookup> {
@@ -195,8 +212,10 @@ impl Senses {
         scan: &msg::LaserScan,
         now: Moment,
     ) -> Option<Vec<[f64; 2]>> {
-        let laser = self.tree.lookup(&names.odom_frame, &scan.header.frame_id)?.transform;
         let (body, stamp_s) = (self.odometry?, scan.header.stamp.seconds());
+        let laser = self.tree.lookup(&names.odom_frame, &scan.header.frame_id);
+        self.unplaced_laser = laser.is_none().then(|| format!("{:.100}", scan.header.frame_id));
+        let laser = laser?.transform;
         // A frame that comes after a newer one shows where the body was.
         if stamp_s < self.last_scan_stamp_s && self.laser.is_alive(now) {
             return None;
@@ -210,12 +229,9 @@ impl Senses {
         let taken = self.when_taken(scan, &body);
         let from = taken.map_or(body.latest.odometry, |(_, from)| from);
         let points = Vec::from_iter(echoes.points.iter().map(|&point| from.compose(point)));
-        let on_map =
-            self.tree.lookup(&names.map_frame, &names.odom_frame).map(|odom| odom.pose()).map(
-                |odom| {
-                    points.iter().map(|&point| odom.compose(point)).map(|it| [it.x, it.y]).collect()
-                },
-            );
+        let odom = self.tree.lookup(&names.map_frame, &names.odom_frame).map(|it| it.pose());
+        let seen_from = |odom: Pose| points.iter().map(move |&point| odom.compose(point));
+        let on_map = odom.map(|odom| seen_from(odom).map(|it| [it.x, it.y]).collect());
         self.obstacles = Some((now, points));
         if names.has_laser {
             let ways = echoes.ways;

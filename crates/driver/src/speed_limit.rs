@@ -85,12 +85,13 @@ impl SpeedLimit {
         }
     }
 
+    /// Ours is repeated for as long as it holds, since some releases of MPPI forget it on a reset.
     pub fn publish(&mut self, wire: &mut Wire, lane: Lane, topic: &str, now: Moment) {
-        if self.unconfirmed && now >= self.due && wire.is_open(lane) {
+        if (self.unconfirmed || self.is_set()) && now >= self.due && wire.is_open(lane) {
             let (limit, percentage) = self.wanted();
             let message = json!({"header": {"frame_id": OURS}, "percentage": percentage, "speed_limit": limit});
             wire.publish(lane, topic, TYPE, message);
-            self.due = now + crate::millis(1000);
+            self.due = now + crate::millis(if self.is_set() { 250 } else { 1000 });
         }
     }
 }

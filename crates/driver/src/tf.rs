@@ -5,6 +5,7 @@ use glam::{DAffine3, DQuat, DVec3};
 use rosbridge::msg;
 use std::collections::HashMap;
 
+const STEPPED_BACK_AFTER: std::time::Duration = crate::millis(3000);
 const MAX_FRAMES: usize = 1024;
 const MAX_DEPTH: usize = 32;
 /// No robot's frame is this far from its parent; a sum of such numbers could overflow.
@@ -21,6 +22,12 @@ pub(crate) struct Lookup {
 impl Lookup {
     const STATIC: Self =
         Self { transform: DAffine3::IDENTITY, stamp_s: f64::INFINITY, received: Moment::MAX };
+
+    /// To a later stamp; and once nothing later has come for a while, to a clock that stepped back.
+    fn gives_way(&self, stamp_s: f64, now: Moment) -> bool {
+        let has_stalled = now.saturating_sub(self.received) >= STEPPED_BACK_AFTER;
+        stamp_s > self.stamp_s || (stamp_s < self.stamp_s && has_stalled)
+    }
 
     pub fn pose(&self) -> Pose {
         let (at, ahead) = (self.transform.translation, self.transform.matrix3.x_axis);
@@ -52,7 +59,7 @@ impl Tree {
         let child = link.child_frame_id.trim_start_matches('/');
         let has_room = self.parents.len() < MAX_FRAMES;
         match self.parents.get_mut(child) {
-            Some((known_parent, old)) if received.is_none() || stamp_s > old.stamp_s => {
+            Some((known_parent, old)) if received.is_none_or(|now| old.gives_way(stamp_s, now)) => {
                 parent.clone_into(known_parent);
                 *old = new;
             }
@@ -77,5 +84,29 @@ impl Tree {
             frame = parent;
         }
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_late_transform_changes_nothing_and_a_clock_that_steps_back_is_followed() {
+        let mut tree = Tree::default();
+        let mut hear = |stamp_s, x, now_ms| {
+            let stamp = msg::Time::from_seconds(stamp_s);
+            let header = msg::Header { stamp, frame_id: "map".into() };
+            let transform = msg::Pose::planar(x, 0.0, 0.0);
+            let link = msg::TransformStamped { header, child_frame_id: "odom".into(), transform };
+            tree.insert(&link, Some(crate::millis(now_ms)));
+            tree.lookup("map", "odom").unwrap().pose().x
+        };
+        let heard =
+            [(1e9, 1.0, 0), (5.0, 2.0, 2999), (1e9, 3.0, 3000), (8.0, 4.0, 3000), (9.0, 5.0, 3001)];
+        assert_eq!(
+            heard.map(|(stamp_s, x, now_ms)| hear(stamp_s, x, now_ms)),
+            [1.0, 1.0, 1.0, 4.0, 5.0]
+        );
     }
 }

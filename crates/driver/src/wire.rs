@@ -17,10 +17,12 @@ pub enum Lane {
     StopBehaviors,
     /// Open only where a pack declares a stop that is a call.
     StopDeclared,
+    /// Open only where the map comes from the robot.
+    Map,
 }
 
 impl Lane {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Watch,
         Self::Goal,
         Self::Probe,
@@ -28,6 +30,7 @@ impl Lane {
         Self::StopController,
         Self::StopBehaviors,
         Self::StopDeclared,
+        Self::Map,
     ];
 }
 
@@ -59,6 +62,8 @@ pub enum Output {
     Path(Vec<[f64; 2]>),
     Scan(Vec<[f64; 2]>),
     Heard(String),
+    /// What came and could not be read, for the log.
+    Dropped(String),
 }
 
 #[derive(Default)]

@@ -85,6 +85,7 @@ wiring! {
     emergency_stop_topic = "emergency_stop",
     heartbeat_topic = "rosclaw/heartbeat",
     deadman_topic = "rosclaw/deadman",
+    round_trip_topic = "rosclaw/round_trip",
     command_topic = "nl_command",
     reply_topic = "robot_say",
     echo_topic = "action_cmd",

@@ -73,6 +73,11 @@ impl Permit {
         self.checked.command.moves_base()
     }
 
+    /// Whether the command is a move or a turn, which the driver steers itself.
+    pub fn steers(&self) -> bool {
+        matches!(self.checked.command, Command::Move { .. } | Command::Turn { .. })
+    }
+
     /// False in SHADOW, where nothing on the robot may be changed.
     pub fn may_send(&self) -> bool {
         self.checked.mode.moves_body()

@@ -15,6 +15,12 @@ pub(crate) fn check(checked: &Checked, live: &Condition) -> Result<(), Problem> 
         check_free(live)?;
     }
     check_requires(checked, live)?;
+    if let (Some(frame), Command::Move { .. }) = (&live.unplaced_laser, checked.command) {
+        return Err(code::NOT_OBSERVED.because(format!(
+            "Scans come in the frame {frame:?}, which TF does not place on the robot, so they \
+             cannot guard a move. Run `rosclaw doctor`."
+        )));
+    }
     let is_blind = live.scan_missing && matches!(checked.command, Command::Move { .. });
     let message =
         "No laser scan has come. Set `scan_topic`, or `has_laser = false` if there is none.";

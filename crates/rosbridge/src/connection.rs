@@ -1,6 +1,6 @@
 //! One WebSocket to the bridge, opened again whenever it ends.
 
-use crate::fragments::Fragments;
+use crate::{fragments::Fragments, non_finite};
 use futures_util::{SinkExt, StreamExt};
 use std::{str::FromStr, time::Duration};
 use tokio::net::TcpStream;
@@ -54,6 +54,8 @@ pub type Sender = mpsc::UnboundedSender<String>;
 pub enum Event {
     Opened(Sender),
     Text(String),
+    /// What came and could not be passed on, in a few words.
+    Dropped(&'static str),
     /// Also after each failed attempt to open, with its cause.
     Closed(String),
 }
@@ -131,8 +133,12 @@ async fn pump<T: Copy>(
             },
             message = socket.next(), if event.is_none() => match message {
                 Some(Ok(Message::Text(text))) => {
-                    event = fragments.whole(text.as_str().into(), MAX_MESSAGE_BYTES).map(Event::Text);
+                    event = match fragments.whole(text.as_str().into(), MAX_MESSAGE_BYTES) {
+                        Ok(whole) => whole.map(non_finite::as_null).map(Event::Text),
+                        Err(what) => Some(Event::Dropped(what)),
+                    };
                 }
+                Some(Ok(Message::Binary(_))) => event = Some(Event::Dropped("a binary frame")),
                 Some(Ok(_)) => {}
                 Some(Err(error)) => return Err(error.to_string()),
                 None => return Err("the bridge closed the connection".into()),

@@ -5,6 +5,7 @@ mod connection;
 mod fragments;
 mod incoming;
 pub mod msg;
+mod non_finite;
 pub mod op;
 
 pub use connection::{Endpoint, Event, Sender, keep_connected};

@@ -14,9 +14,18 @@ pub fn subscribe_throttled(topic: &str, message_type: &str, min_gap_ms: u32) -> 
     frame
 }
 
-/// Undoes a `subscribe` frame.
-pub fn unsubscribe(subscribe: &Value) -> Value {
-    json!({"op": "unsubscribe", "topic": subscribe["topic"]})
+/// For a topic that is always latched. Otherwise a bridge that subscribes before the publisher is
+/// there never gets its message. 2.7.1 takes `qos`, and older bridges ignore it.
+pub fn subscribe_latched(topic: &str, message_type: &str) -> Value {
+    let mut frame = subscribe(topic, message_type);
+    frame["qos"] = json!({
+        "durability": "transient_local", "reliability": "reliable", "history": "keep_last", "depth": 100,
+    });
+    frame
+}
+
+pub fn unsubscribe(topic: &str) -> Value {
+    json!({"op": "unsubscribe", "topic": topic})
 }
 
 pub fn advertise(topic: &str, message_type: &str) -> Value {

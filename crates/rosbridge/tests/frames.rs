@@ -37,21 +37,37 @@ fn a_result_is_read_in_each_of_its_shapes() {
 }
 
 #[tokio::test]
-async fn fragments_are_joined_and_a_broken_run_is_dropped() {
+async fn interleaved_fragments_are_joined_and_what_is_dropped_is_told() {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let endpoint = format!("ws://{}", listener.local_addr().unwrap()).parse().unwrap();
     let (events, mut queue) = tokio::sync::mpsc::channel(8);
     tokio::spawn(rosbridge::keep_connected(endpoint, (), events));
     let mut bridge =
         tokio_tungstenite::accept_async(listener.accept().await.unwrap().0).await.unwrap();
-    for (num, data) in [(0, "lost"), (2, "gap"), (0, "one "), (1, "whole "), (2, "message")] {
+    let fragments = [
+        (0, 0, "lost"),
+        (0, 2, "gap"),
+        (0, 0, "one "),
+        (1, 0, "[Na"),
+        (0, 1, "whole "),
+        (1, 1, "N"),
+        (0, 2, "message"),
+        (1, 2, "]"),
+    ];
+    for (id, num, data) in fragments {
         let frame = format!(
-            r#"{{"op": "fragment", "id": "0", "data": "{data}", "num": {num}, "total": 3.9}}"#
+            r#"{{"op": "fragment", "id": "{id}", "data": "{data}", "num": {num}, "total": 3.9}}"#
         );
         bridge.send(frame.into()).await.unwrap();
     }
+    bridge.send(vec![0_u8].into()).await.unwrap();
     let Some((_, Event::Opened(_sender))) = queue.recv().await else { panic!() };
-    assert!(
-        matches!(queue.recv().await, Some((_, Event::Text(text))) if text == "one whole message")
-    );
+    for expected in [
+        r#"Dropped("a message that lacks a fragment")"#,
+        r#"Text("one whole message")"#,
+        r#"Text("[null]")"#,
+        r#"Dropped("a binary frame")"#,
+    ] {
+        assert_eq!(format!("{:?}", queue.recv().await.unwrap().1), expected);
+    }
 }

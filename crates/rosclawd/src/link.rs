@@ -2,7 +2,7 @@
 
 use crate::{clock::Clock, settings::Settings, worker};
 use anyhow::Result;
-use contracts::{Home, Pose, Problem, ScanMatch};
+use contracts::{Home, Pose, Problem, ScanMatch, printable};
 use driver::{Driver, Lane, Output};
 use gate::Gate;
 use rosbridge::{Endpoint, Event};
@@ -94,7 +94,16 @@ pub fn spawn_all(
         let (handle, instruction_queue) = Handle::channel();
         handles.insert(id.clone(), handle);
         let (body_id, senders, reports) = (id.as_str().into(), Default::default(), reports.clone());
-        let link = Link { body_id, endpoint, driver, senders, reports, clock, complaint: None };
+        let link = Link {
+            body_id,
+            endpoint,
+            driver,
+            senders,
+            reports,
+            clock,
+            complaint: None,
+            dropped: 0,
+        };
         runtime.spawn(link.run(instruction_queue));
     }
     let forever = move || runtime.block_on(std::future::pending::<()>());
@@ -111,6 +120,8 @@ struct Link {
     clock: Clock,
     /// The last cause logged, so that a dead link logs once.
     complaint: Option<String>,
+    /// How many frames could not be used.
+    dropped: u64,
 }
 
 impl Link {
@@ -163,6 +174,7 @@ impl Link {
         let now = self.clock.moment();
         match event {
             Event::Text(text) => self.driver.received(lane, &text, now),
+            Event::Dropped(what) => self.log_dropped(what),
             Event::Opened(sender) => {
                 if lane == Lane::Watch && self.complaint.take().is_some() {
                     tracing::info!(body = &*self.body_id, "connected to {}", self.endpoint);
@@ -181,6 +193,15 @@ impl Link {
         }
     }
 
+    /// The first is logged, and then the second, the fourth and so on, so that a flood fills no disk.
+    fn log_dropped(&mut self, what: &str) {
+        self.dropped += 1;
+        if self.dropped.is_power_of_two() {
+            let (body, so_far) = (&*self.body_id, self.dropped);
+            tracing::warn!(body, so_far, "dropped from the bridge: {}", printable(what));
+        }
+    }
+
     /// Frames leave before reports, which wake threads that could take this one's core.
     async fn pass_on(&mut self) {
         let (mut reports, mut has_frames) = (Vec::new(), false);
@@ -192,6 +213,7 @@ impl Link {
                     has_frames = true;
                 }
                 Output::Replace(lane) => self.senders[lane as usize] = None,
+                Output::Dropped(what) => self.log_dropped(&what),
                 report => reports.push(report),
             }
         }

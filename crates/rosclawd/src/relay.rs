@@ -39,7 +39,7 @@ pub async fn run(core: Arc<Core>, home: Home, mut reports: Reports) {
             Output::Path(points) => publish(Update::Path { body_id: body.to_string(), points }),
             Output::Scan(points) => publish(Update::Scan { body_id: body.to_string(), points }),
             Output::Heard(text) => publish(Update::Heard { body_id: body.to_string(), text }),
-            Output::Send(..) | Output::Replace(_) => {}
+            Output::Send(..) | Output::Replace(_) | Output::Dropped(_) => {}
         }
     }
 }

@@ -109,6 +109,7 @@ impl Simulator {
                 let map = self.occupancy_grid();
                 self.bridge.publish("/map", self.now.wall, || map);
             }
+            Change::ForgetSpeedLimit(true) => self.nav2.speed_limit_mps = 0.0,
             Change::DropConnections(true) => {
                 let clients = self
                     .bridge
@@ -119,7 +120,10 @@ impl Simulator {
                     self.bridge.close(id);
                 }
             }
-            Change::Preempt(None) | Change::Carry(None) | Change::DropConnections(false) => {}
+            Change::Preempt(None)
+            | Change::Carry(None)
+            | Change::DropConnections(false)
+            | Change::ForgetSpeedLimit(false) => {}
         }
         self.settle();
     }

@@ -32,6 +32,7 @@ pub(crate) enum Switch {
     SwellingCovariance,
     NoCovariance,
     NoLaser,
+    NoTfStatic,
     NoDeadman,
     NoCharge,
     FalseDock,
@@ -39,7 +40,7 @@ pub(crate) enum Switch {
     DetectorSilent,
 }
 
-const SWITCHES: [(&str, Switch); 21] = [
+const SWITCHES: [(&str, Switch); 22] = [
     ("inactive", Switch::Inactive),
     ("navigator_killed", Switch::NavigatorKilled),
     ("no_result", Switch::NoResult),
@@ -56,13 +57,14 @@ const SWITCHES: [(&str, Switch); 21] = [
     ("swelling_covariance", Switch::SwellingCovariance),
     ("no_covariance", Switch::NoCovariance),
     ("no_laser", Switch::NoLaser),
+    ("no_tf_static", Switch::NoTfStatic),
     ("no_deadman", Switch::NoDeadman),
     ("no_charge", Switch::NoCharge),
     ("false_dock", Switch::FalseDock),
     ("battery_silent", Switch::BatterySilent),
     ("detector_silent", Switch::DetectorSilent),
 ];
-const OTHER_NAMES: &str = "false_success, abort, abort_controller_drives_on, drop_connections, lag, preempt, carry, kidnap, jump, drift, slip, people, slam, obstacle";
+const OTHER_NAMES: &str = "false_success, abort, abort_controller_drives_on, drop_connections, forget_speed_limit, lag, preempt, carry, kidnap, jump, drift, slip, people, slam, obstacle";
 
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -113,6 +115,7 @@ pub(crate) enum Change {
     Lag(Duration),
     Obstacle(Option<Disc>),
     DropConnections(bool),
+    ForgetSpeedLimit(bool),
     Preempt(Option<Pose>),
     Carry(Option<Pose>),
     Kidnap(Option<Pose>),
@@ -171,6 +174,7 @@ impl Fault {
             "slip" => Change::Slip(up_to_one("a share from 0 to 1")?),
             "people" => Change::People(count()?),
             "slam" => Change::Slam(count()?),
+            "forget_speed_limit" => Change::ForgetSpeedLimit(flag()?),
             "drop_connections" => Change::DropConnections(flag()?),
             _ => match SWITCHES.iter().find(|(known, _)| *known == name) {
                 Some((_, switch)) => Change::Switch(*switch, flag()?),

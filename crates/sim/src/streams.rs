@@ -271,7 +271,7 @@ impl Simulator {
     pub(crate) fn latched(&self, topic: &str) -> Option<String> {
         let message = match topic {
             "/map" => return Some(self.occupancy_grid()),
-            "/tf_static" => json!({"transforms": [
+            "/tf_static" if !self.faults.has(Switch::NoTfStatic) => json!({"transforms": [
                 msgs::transform(Duration::ZERO, ("base_footprint", "base_link"), Pose::default(), 0.01),
                 msgs::transform(Duration::ZERO, ("base_link", "base_scan"), LIDAR, 0.122),
             ]}),

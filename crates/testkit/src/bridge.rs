@@ -221,6 +221,7 @@ impl Bridge {
                 self.publish(name, message);
                 return Some(Request::SpeedLimit(number(&message["speed_limit"])));
             }
+            ("publish", "/rosclaw/round_trip") => self.publish(name, message),
             ("publish", "/cmd_vel_nav") => {
                 let (linear, angular) = (&message["linear"]["x"], &message["angular"]["z"]);
                 return Some(Request::Velocity(number(linear), number(angular)));
@@ -242,7 +243,7 @@ impl Bridge {
     }
 
     fn subscribe(&mut self, from: Connection, topic: &str) {
-        self.watcher = Some(from);
+        self.watcher = Some(from).filter(|_| topic != "/map").or(self.watcher);
         match topic {
             "/navigate_to_pose/_action/status" => self.publish_goals(),
             "/amcl_pose" if self.plays_hardware => self.publish_covariance(0.01),
@@ -252,7 +253,8 @@ impl Bridge {
                 let info = format!(
                     r#"{{"width":{width},"height":{height},"resolution":{resolution_m},"origin":{origin}}}"#
                 );
-                self.publish(topic, format_args!(r#"{{"info":{info},"data":{cells:?}}}"#));
+                let message = format!(r#"{{"info":{info},"data":{cells:?}}}"#);
+                self.send(from, format!(r#"{{"op":"publish","topic":"/map","msg":{message}}}"#));
             }
             _ => {}
         }

@@ -177,7 +177,13 @@ impl Visit<'_> {
 
     fn scan(&mut self) {
         let topic = &self.names.scan_topic;
-        if self.seen.has_scan {
+        if let Some(frame) = &self.seen.condition.unplaced_laser {
+            let detail =
+                format!("{topic} is in the frame {frame:?}, which TF does not place on the robot.");
+            let fix = "Publish its transform on tf_static. If that is done, restart the bridge: \
+                       while another client holds that topic, it passes on only one publisher's.";
+            self.found.fail("scan", detail, fix);
+        } else if self.seen.has_scan {
             self.found.ok("scan", format!("{topic} is published."));
         } else {
             let so = if self.names.has_laser { "REAL refuses" } else { "only the map guards" };

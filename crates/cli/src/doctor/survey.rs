@@ -39,7 +39,7 @@ pub async fn watch(
     let (events, mut inbox) = mpsc::channel(32);
     let (mut connections, mut senders) = (JoinSet::new(), Lane::ALL.map(|_| None));
     for lane in Lane::ALL {
-        if matches!(lane, Lane::Watch | Lane::Probe) {
+        if matches!(lane, Lane::Watch | Lane::Probe | Lane::Map) {
             connections.spawn(rosbridge::keep_connected(endpoint.clone(), lane, events.clone()));
         } else {
             driver.opened(lane, Duration::ZERO);
@@ -67,7 +67,7 @@ pub async fn watch(
                 survey.overhear(names, &text);
                 driver.received(lane, &text, now);
             }
-            None => driver.tick(now),
+            Some((_, Event::Dropped(_))) | None => driver.tick(now),
         }
         let map = map_file.or(survey.map.as_ref().and_then(|map| map.as_ref().ok()));
         if let Some(scans) = question.take_if(|_| map.is_some()) {
