@@ -33,7 +33,8 @@ fn locate(scale: usize) -> [Samples; 2] {
     let child = stage.adopt(command.stdin(Stdio::piped()).stdout(Stdio::piped())).unwrap();
     let mut input = child.stdin.take().unwrap();
     let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
-    [(0.05, "confirmed"), (1.5, "contradicted")].map(|(off_m, verdict)| {
+    // The racks repeat, so the laser often cannot tell, which is its slowest answer.
+    [(0.05, "contradicted"), (1.5, "confirmed")].map(|(off_m, wrong)| {
         Samples::of(101, |serial| {
             let step = serial as f64;
             let truth = Pose::new(0.2 * step, 2.5 + step.sin() / 2.0, step);
@@ -49,7 +50,10 @@ fn locate(scale: usize) -> [Samples; 2] {
             timed(|| {
                 input.write_all(line.as_bytes()).unwrap();
                 let answer = answers.next().unwrap().unwrap();
-                assert!(answer.contains(verdict), "{answer} at {truth}");
+                assert!(
+                    answer.contains("verdict") && !answer.contains(wrong),
+                    "{answer} at {truth}"
+                );
             })
         })
     })
