@@ -1,7 +1,9 @@
 //! What the laser adds to an action's measurements.
 
 use crate::check::Checked;
-use contracts::{Command, LaserFix, LaserVerdict, Measure, Observation, Rest, Travel, wrap_angle};
+use contracts::{
+    Command, LaserFix, LaserVerdict, Measure, Observation, Pose, Rest, Travel, wrap_angle,
+};
 
 /// The laser's word on the result. Its pose, if it has one, is what the errors count from.
 pub(crate) fn fix(checked: &Checked, rest: &Rest, seen: &Observation) -> Option<LaserFix> {
@@ -14,7 +16,7 @@ pub(crate) fn fix(checked: &Checked, rest: &Rest, seen: &Observation) -> Option<
             let away_m = rest.pose.map_or(0.0, |pose| pose.distance_to(found.scans.believed));
             LaserFix { pose: fix.pose.filter(|_| away_m <= LaserFix::ACCURACY), ..fix }
         }
-        _ if is_relative && seen.confirmed_start().is_none() => LaserFix::default(),
+        _ if is_relative && start(seen).is_none() => LaserFix::default(),
         LaserVerdict::Confirmed => fix,
         // What the laser knew a few small motions ago is not given up for the robot's belief.
         LaserVerdict::CannotTell => {
@@ -24,6 +26,17 @@ pub(crate) fn fix(checked: &Checked, rest: &Rest, seen: &Observation) -> Option<
     })
 }
 
+/// Where the laser had the body before a move or a turn. That of a lost robot counts too, if it
+/// is of this spot: the localiser may recover on the way, and then odometry alone would judge.
+fn start(seen: &Observation) -> Option<Pose> {
+    let found = seen.match_at_start.as_ref().filter(|found| !found.is_rough)?;
+    let is_here = seen.start_pose.is_some_and(|pose| {
+        let off = pose.relative(found.scans.believed);
+        off.x.hypot(off.y).max(off.yaw.abs()) <= LaserFix::ACCURACY
+    });
+    seen.confirmed_start().or(found.fix.pose.filter(|_| found.fix.contradicts() && is_here))
+}
+
 /// How far the body went: by the laser where it saw both ends, since odometry misses slip.
 pub(crate) fn travel(
     command: Command,
@@ -31,7 +44,7 @@ pub(crate) fn travel(
     seen: &Observation,
     laser: Option<LaserFix>,
 ) -> Travel {
-    let ends = seen.confirmed_start().zip(laser.and_then(|fix| fix.pose));
+    let ends = start(seen).zip(laser.and_then(|fix| fix.pose));
     let (Some(moved), wheels) = (ends.map(|(start, end)| start.relative(end)), rest.travel) else {
         return rest.travel;
     };

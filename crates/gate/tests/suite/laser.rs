@@ -180,6 +180,8 @@ fn moves_and_turns_are_held_against_the_laser() {
         (drive(2.0), far, confirmed(START), confirmed(Pose::new(0.0, 0.065, 0.0)), MISSED, false),
         (turn(TAU), circle, confirmed(START), after(0.055, 0.0), "COMPLETED", false),
         (turn(TAU), circle, confirmed(START), after(0.065, 0.0), MISSED, false),
+        (drive(1.0), metre, contradicted(Some(START)), after(1.0, 0.0), "COMPLETED", false),
+        (turn(TAU), circle, contradicted(Some(START)), after(0.27, 0.0), MISSED, false),
         (drive(1.0), metre, CANNOT_TELL, after(0.9, 0.0), "COMPLETED", true),
         (drive(1.0), metre, confirmed(START), CANNOT_TELL, "COMPLETED", true),
         (drive(1.0), metre, confirmed(START), contradicted(None), "FAILED NOT_LOCALISED", false),
@@ -187,6 +189,7 @@ fn moves_and_turns_are_held_against_the_laser() {
         let (match_at_start, match_at_rest) = (matched(start), matched(end));
         let mut seen = Observation { match_at_start, match_at_rest, ..arrived(START) };
         seen.rest.as_mut().unwrap().travel = travel;
+        seen.start_pose = Some(START);
         let receipt = under_way(asked).report(seen);
         assert_eq!((ending(&receipt).as_str(), receipt.rests_on_own_word()), (expected, own_word));
     }
